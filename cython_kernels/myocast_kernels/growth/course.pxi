@@ -1,0 +1,258 @@
+# One heart's course through time: which steady state it needs next, and what to make of each.
+#
+# Steps never depend on the days asked for. A day's report is a side solve, from which nothing is kept.
+
+cdef enum Phase:
+    BASELINE, CHANGE, STEP, REPORT, DONE
+
+
+cdef enum:
+    MOST_ATTEMPTS = 2000  # between two changes
+    PATCH_REPORT = 4  # theta_f, theta_r and their stimuli
+    HEART_REPORT = 6  # hr, ras and sbv after regulation, and the ventricular walls' volumes
+
+
+cdef struct Plan:
+    # What all hearts of one call share. Period 0 is the baseline; period k starts on day knots[k].
+    float* starts  # [row, period, parameter]; within a period each parameter runs linearly to its end
+    float* ends
+    double* knots
+    double* days
+    int periods, day_count
+    int* growing  # patches
+    int* growth_probes  # for each: highest stretch, lowest stretch, peak stress, work; -1 where the law needs none
+    int growing_count
+    Law law
+    float tolerance
+    Shape* shape
+    int* first
+    int* wanted  # probes
+    int wanted_count, probe_count
+    float* reports  # [row, baseline and each day, report_width]
+    int report_width
+    signed char* statuses
+    float* failed_days
+
+
+cdef struct Course:
+    Heart trial  # first, so that a finished heart leads back to its course
+    Heart anchor  # the steady state on `day`
+    float* drift  # of the state over the last step, per day
+    Multiplier* multipliers  # fibre and radial, of each growing patch
+    History history
+    Phase phase
+    int row, period, next_day, attempts
+    double day, step, last_step, trial_day
+
+
+cdef inline float* period_row(float* table, Plan* plan, Course* c) noexcept nogil:
+    return table + (<size_t> c.row * plan.periods + c.period) * plan.shape.parameters
+
+
+cdef inline double period_end(Plan* plan, Course* c) noexcept nogil:
+    return plan.knots[c.period + 1] if c.period + 1 < plan.periods else INFINITY
+
+
+cdef void set_parameters(Plan* plan, Course* c) noexcept nogil:
+    """The trial heart's parameters on the trial day, at its predicted size."""
+    cdef float* given = <float*> c.trial.given
+    cdef float* start = period_row(plan.starts, plan, c)
+    cdef float* end = period_row(plan.ends, plan, c)
+    cdef Material* material
+    cdef int k
+    cdef float share = (c.trial_day - plan.knots[c.period]) / (period_end(plan, c) - plan.knots[c.period])
+    memcpy(given, end if share == 1 else start, plan.shape.parameters * sizeof(float))
+    if 0 < share < 1:
+        for k in range(plan.shape.parameters):
+            given[k] += pick(end[k] != start[k], share * (end[k] - start[k]), 0)
+    for k in range(plan.growing_count):
+        material = &materials(c.trial.given)[plan.growing[k]]
+        material.am_ref *= expf(c.multipliers[2 * k].predicted)
+        material.vw *= expf(c.multipliers[2 * k].predicted + c.multipliers[2 * k + 1].predicted)
+
+
+cdef void begin_course(Plan* plan, Course* c, int row) noexcept nogil:
+    c.row, c.phase = row, BASELINE
+    c.period = c.next_day = c.history.count = 0
+    c.day = c.trial_day = 0
+    memset(c.multipliers, 0, 2 * plan.growing_count * sizeof(Multiplier))
+    memset(c.trial.search, 0, sizeof(Search))
+    set_parameters(plan, c)
+    begin_search(&c.trial, nearby=False)
+
+
+cdef void prepare(Plan* plan, Course* c, Phase phase, double day) noexcept nogil:
+    """Set up the trial heart for a day."""
+    cdef Multiplier* m
+    cdef int k
+    cdef float ahead = day - c.day
+    c.phase, c.trial_day = phase, day
+    for k in range(2 * plan.growing_count):
+        m = &c.multipliers[k]
+        m.predicted = interpolate(m, -ahead, c.last_step) if ahead < 0 else predict(m, ahead, c.last_step)
+    copy_heart(&c.trial, &c.anchor, plan.shape)
+    set_parameters(plan, c)
+    if is_solved(plan, c):
+        return
+    if ahead != 0:
+        for k in range(2 * plan.shape.tracks):
+            c.trial.state[k] += ahead * c.drift[k]
+    begin_search(&c.trial, nearby=phase != CHANGE)
+
+
+cdef inline bint is_solved(Plan* plan, Course* c) noexcept nogil:
+    """Whether the trial is the very heart that was solved last. So an unchanged heart does not grow by rounding."""
+    return c.phase != BASELINE and memcmp(c.trial.given, c.anchor.given, plan.shape.parameters * sizeof(float)) == 0
+
+
+cdef void go_on(Plan* plan, Course* c) noexcept nogil:
+    """Choose the next solve."""
+    cdef double end = period_end(plan, c)
+    cdef double day
+    if c.next_day == plan.day_count:
+        c.phase = DONE
+    elif plan.days[c.next_day] <= c.day and plan.days[c.next_day] < end:
+        prepare(plan, c, REPORT, plan.days[c.next_day])
+    elif c.day >= end:
+        c.period += 1
+        c.attempts = 0
+        prepare(plan, c, CHANGE, c.day)
+    else:
+        c.step = min(c.step, 30 + 0.25 * c.day, <double> c.anchor.given.t_mem / 4)
+        day = c.day + c.step
+        if day + c.step > end:  # leave no sliver before the change
+            day = end if c.day + 1.2 * c.step >= end else 0.5 * (c.day + end)
+        prepare(plan, c, STEP, day)
+
+
+cdef Measures measure(Plan* plan, Heart* heart, int patch) noexcept nogil:
+    cdef float[4] reading
+    cdef int k, probe
+    for k in range(4):
+        probe = plan.growth_probes[4 * patch + k]
+        reading[k] = heart.readings[probe] if probe >= 0 else 1
+    return Measures(reading[0], reading[2] / MMHG_PER_MPA, reading[3] / MMHG_PER_MPA,
+                    0.5 * (reading[0] * reading[0] - 1), 0.5 * (1 / power(reading[1] * reading[1], 2) - 1))
+
+
+cdef void describe(Plan* plan, Course* c, int patch, Tissue* t) noexcept nogil:
+    """A growing patch of the solved trial heart."""
+    t.day = c.trial_day
+    t.theta_f = expf(c.multipliers[2 * patch].predicted)
+    t.theta_r = expf(c.multipliers[2 * patch + 1].predicted)
+    t.now = t.set_point = measure(plan, &c.trial, patch)
+    if c.history.count:
+        set_point(&c.history, patch, c.trial_day, c.trial.given.t_mem, &t.now, &t.set_point)
+
+
+cdef int anchor(Plan* plan, Course* c) except -1 nogil:
+    """Keep the trial heart as the one to go on from."""
+    cdef Measures* measures = add_moment(&c.history, c.trial_day)
+    cdef int k
+    for k in range(plan.growing_count):
+        measures[k] = measure(plan, &c.trial, k)
+    copy_heart(&c.anchor, &c.trial, plan.shape)
+    c.day = c.trial_day
+    return 0
+
+
+cdef void report(Plan* plan, Course* c, int slot) noexcept nogil:
+    cdef float* out = plan.reports + (<size_t> c.row * (plan.day_count + 1) + slot) * plan.report_width
+    cdef Tissue t
+    cdef int k
+    out[0], out[1], out[2] = c.trial.given.hr, regulated_ras(&c.trial), regulated_sbv(&c.trial)
+    cdef Unloaded u = unloaded(c.trial.given, plan.first)
+    memcpy(out + 3, u.wall, 3 * sizeof(float))
+    out += HEART_REPORT
+    for k in range(plan.growing_count):
+        describe(plan, c, k, &t)
+        out[0], out[1] = t.theta_f, t.theta_r
+        out[2], out[3] = stimulus(plan.law.fibre, &t), stimulus(plan.law.radial, &t)
+        out += PATCH_REPORT
+    for k in range(plan.wanted_count):
+        out[k] = c.trial.readings[plan.wanted[k]]
+    memcpy(out + plan.wanted_count, c.trial.readings + plan.probe_count,
+           (plan.shape.readings - plan.probe_count) * sizeof(float))
+
+
+cdef void fail(Plan* plan, Course* c, Status status) noexcept nogil:
+    plan.statuses[c.row] = status
+    plan.failed_days[c.row] = NAN if c.phase == BASELINE else c.trial_day
+    c.phase = DONE
+
+
+cdef void retreat(Plan* plan, Course* c, float factor, Status status) noexcept nogil:
+    """Try a shorter step, unless that has stopped helping."""
+    c.step = (c.trial_day - c.day) * factor
+    if c.step < (1e-7 if status == GROWTH_FAILURE else 0.01) * (1 + 0.1 * c.day):
+        fail(plan, c, status)
+    else:
+        go_on(plan, c)
+
+
+cdef int after_change(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
+    """Start the ODE anew from the law's rates, unless the change was only a bend in a ramp."""
+    cdef float fastest = 0
+    cdef int k
+    if c.period == 1 or not is_solved(plan, c):
+        for k in range(2 * plan.growing_count):
+            restart(&c.multipliers[k], tissue[k // 2].rate[k % 2])
+            fastest = larger(fastest, fabsf(c.multipliers[k].rate))
+        c.step, c.last_step = smaller(4 * plan.tolerance / fastest, 5), 0
+        memset(c.drift, 0, 2 * plan.shape.tracks * sizeof(float))
+        anchor(plan, c)
+    go_on(plan, c)
+    return 0
+
+
+cdef int after_step(Plan* plan, Course* c) except -1 nogil:
+    cdef double step = c.trial_day - c.day
+    cdef float error = 1e-3
+    cdef float size
+    cdef int k
+    for k in range(2 * plan.growing_count):
+        size = fabsf(correction(&c.multipliers[k])) / plan.tolerance
+        error = larger(error, size) if size == size else INFINITY
+    c.attempts += 1
+    if c.attempts > MOST_ATTEMPTS:
+        fail(plan, c, GROWTH_FAILURE)
+    elif error > 1:
+        retreat(plan, c, larger(0.7 / sqrtf(error), 0.1), GROWTH_FAILURE)
+    else:
+        for k in range(2 * plan.growing_count):
+            accept(&c.multipliers[k], step, c.last_step)
+        for k in range(2 * plan.shape.tracks):
+            c.drift[k] = (c.trial.state[k] - c.anchor.state[k]) / step
+        c.last_step = step
+        c.step = step * smaller(0.8 / cbrtf(error), 3)
+        anchor(plan, c)
+        go_on(plan, c)
+    return 0
+
+
+cdef inline bint needs_law(Course* c) noexcept nogil:
+    return c.trial.search.status == OK and (c.phase == STEP or c.phase == CHANGE)
+
+
+cdef int advance(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
+    """Use the solved trial heart, and set up the next."""
+    cdef Status status = c.trial.search.status
+    if status != OK:
+        if c.phase == STEP:
+            retreat(plan, c, 0.3, status)
+        else:
+            fail(plan, c, status)
+    elif c.phase == CHANGE:
+        after_change(plan, c, tissue)
+    elif c.phase == STEP:
+        after_step(plan, c)
+    elif c.phase == REPORT:
+        c.next_day += 1
+        report(plan, c, c.next_day)
+        go_on(plan, c)
+    else:
+        report(plan, c, 0)
+        if plan.day_count:
+            anchor(plan, c)
+        go_on(plan, c)
+    return 0

@@ -1,0 +1,96 @@
+# Growth laws, put together from a stimulus, a response and a direction.
+
+cdef struct Measures:
+    # Of one patch over one beat.
+    float stretch  # peak lambda
+    float stress  # peak sigma, MPa
+    float work  # area of the stress-strain loop, MPa
+    float strain  # peak (lambda^2 - 1) / 2
+    float radial_strain  # peak (lambda^-4 - 1) / 2
+
+
+cdef enum:
+    MEASURES = 5
+
+
+cdef struct Tissue:
+    # What a law sees of one patch, and its answer.
+    float day, theta_f, theta_r
+    Measures now, set_point
+    float rate[2]  # d ln theta_f / dt and d ln theta_r / dt
+
+
+cdef enum Stimulus:
+    NOTHING, PEAK_STRETCH, PEAK_STRESS, WORK, PEAK_STRAIN, RADIAL_STRAIN
+
+
+cdef enum Direction:
+    TRANSVERSE  # each multiplier has its own stimulus
+    VOLUMETRIC  # the fibre's stimulus drives the volume, which grows alike in all directions
+    PROPORTIONAL  # the radial rate is fr_ratio / 2 times the fibre's
+
+
+STIMULI = ("nothing", "stretch", "stress", "work", "strain", "radial_strain")
+DIRECTIONS = ("transverse", "volumetric", "proportional")
+
+
+cdef struct Law:
+    Stimulus fibre, radial
+    Direction direction
+    bint sigmoid, limited
+
+
+cdef float stimulus(Stimulus kind, Tissue* t) noexcept nogil:
+    if kind == PEAK_STRETCH:
+        return (t.now.stretch - t.set_point.stretch) / t.set_point.stretch
+    if kind == PEAK_STRESS:
+        return (t.now.stress - t.set_point.stress) / fabsf(t.set_point.stress)
+    if kind == WORK:  # an early patch can do negative work, and more work must still mean growth
+        return (t.now.work - t.set_point.work) / fabsf(t.set_point.work)
+    if kind == PEAK_STRAIN:
+        return t.now.strain - t.set_point.strain
+    if kind == RADIAL_STRAIN:
+        return t.set_point.radial_strain - t.now.radial_strain
+    return 0
+
+
+cdef inline float power(float base, float exponent) noexcept nogil:
+    return base * base if exponent == 2 else powf(base, exponent)
+
+
+cdef inline float limiter(float theta, float lowest, float highest, float gamma) noexcept nogil:
+    cdef float limit = highest if theta >= 1 else lowest
+    cdef float room = (limit - theta) / (limit - 1)
+    return power(room, gamma) if room > 0 else 0
+
+
+cdef inline float hill(float size, float* constants) noexcept nogil:
+    """`constants` are fgmax, n and s50."""
+    return constants[0] / (1 + power(constants[2] / size, constants[1]))
+
+
+cdef float response(Law* law, Parameters* given, int axis, float s, float theta) noexcept nogil:
+    """d ln theta / dt along the fibre (axis 0) or radially (axis 1)."""
+    cdef int case = 2 * axis + (s < 0)  # the order in which Parameters lists f_plus, f_minus, r_plus and r_minus
+    cdef float* limits = &given.theta_f_min + 2 * axis
+    cdef float rate
+    if s == 0:
+        return 0
+    if law.sigmoid:
+        rate = copysignf(hill(fabsf(s), &given.fgmax_f_plus + 3 * case), s)
+    else:
+        rate = s / ((&given.tau_f_plus)[case] * theta)
+    return rate * limiter(theta, limits[0], limits[1], given.gamma) if law.limited else rate
+
+
+cdef void apply_law(Law* law, Parameters* given, Tissue* t) noexcept nogil:
+    cdef float s = stimulus(law.fibre, t)
+    if law.direction == VOLUMETRIC:
+        t.rate[1] = response(law, given, 0, s, t.theta_f * t.theta_r) / 3
+        t.rate[0] = 2 * t.rate[1]
+        return
+    t.rate[0] = response(law, given, 0, s, t.theta_f)
+    if law.direction == PROPORTIONAL:
+        t.rate[1] = 0.5 * given.fr_ratio * t.rate[0]
+    else:
+        t.rate[1] = response(law, given, 1, stimulus(law.radial, t), t.theta_r)
