@@ -1,0 +1,50 @@
+"""The built-in components. This pack is registered like anyone else's, and imports none of them."""
+
+from myocast import Component, hookimpl
+
+
+def _components(kind: str, *rows: tuple[str, str, str]) -> list[Component]:
+    return [Component(name, f"{__name__}.{kind}.{target}", summary) for name, target, summary in rows]
+
+
+@hookimpl
+def myocast_simulators() -> list[Component]:
+    return _components(
+        "simulators",
+        ("triseg", "triseg:TriSeg", "TriSeg heart with patches, circulation and growth"),
+        ("function", "function:Function", "Your Python function from a table to a table"),
+        ("command", "command:Command", "An outside program, run once for each row"),
+    )
+
+
+@hookimpl
+def myocast_emulators() -> list[Component]:
+    return _components(
+        "emulators",
+        ("gp", "gp:GaussianProcesses", "A Gaussian process for each output, on GPyTorch"),
+        ("pca-gp", "pca_gp:PrincipalComponents", "Gaussian processes on principal components, for traces"),
+    )
+
+
+@hookimpl
+def myocast_calibrators() -> list[Component]:
+    return _components(
+        "calibrators",
+        ("history-matching", "history_matching:HistoryMatching", "Uniform, verified draws from the plausible set"),
+        ("smc", "smc:SequentialMonteCarlo", "Draws from the Bayesian posterior"),
+    )
+
+
+@hookimpl
+def myocast_explainers() -> list[Component]:
+    return _components("explainers", ("sobol", "sobol:Sobol", "Sobol indices of a simulator, on SALib"))
+
+
+@hookimpl
+def myocast_examples() -> list[Component]:
+    summaries = {
+        "kleaveland": "Calibrate a dog's heart and its growth to mitral regurgitation (Kleaveland et al. 1988)",
+        "nakano": "Calibrate a second group of dogs, to forecast its day 90 (Nakano et al. 1991)",
+        "synthetic": "Recover a known, simulated heart from SDs of 10% or 20%",
+    }
+    return [Component(name, f"{__name__}:examples/{name}", summary) for name, summary in summaries.items()]

@@ -158,6 +158,8 @@ cdef void reset_probes(Probes* all, int i) noexcept nogil:
     for k in range(all.count):
         all.probes[k].value[i] = empty[all.probes[k].reduction] if all.probes[k].reduction <= LOOP_AREA else NAN
         all.probes[k].held[i] = NAN
+        if all.probes[k].signal == TIME:
+            all.probes[k].before[i] = 0
 
 
 cdef void read_probes(Probes* all, Block* b, int i, float* readings) noexcept nogil:

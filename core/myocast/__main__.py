@@ -1,0 +1,3 @@
+from myocast.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""From `use = ...` and its options to a component, and the files that the options name."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from attrs import frozen
+
+from myocast import options, registry
+from myocast.errors import InputError
+
+T = TypeVar("T")
+SOURCES = "inputs"  # the folder of a run that holds the copies
+
+
+@frozen
+class Choice(Generic[T]):
+    use: str
+    component: T
+    given: Mapping[str, Any]
+    files: Mapping[str, Path]  # by the text that names them
+
+    def copies(self) -> dict[str, Path]:
+        """The files by their places in a run folder."""
+        return {f"{SOURCES}/{number}/{path.name}": path for number, path in enumerate(self.files.values(), 1)}
+
+    def resolved(self) -> dict[str, Any]:
+        """All options, defaults too, with files named by their places in a run folder."""
+        places = dict(zip(self.files, self.copies(), strict=True))
+        table = {"use": self.use}
+        for name, field in options.fields(type(self.component)).items():
+            table[name] = getattr(self.component, name)
+            if field.metadata.get("file") and name in self.given:
+                table[name] = _relocated(self.given[name], places.get)
+        return table
+
+    def runs_code(self) -> list[str]:
+        """The options that name the user's code, as text."""
+        return [
+            f"{name} = {self.given[name]!r}"
+            for name, field in options.fields(type(self.component)).items()
+            if field.metadata.get("code") and self.given.get(name) not in (None, field.default)
+        ]
+
+
+def choose(contract: type[T], table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[T]:
+    """Build the component that `table` describes. Files are looked for in `folder`."""
+    kind = contract.__name__.lower()
+    given = dict(table)
+    use = given.pop("use", default)
+    if not isinstance(use, str):
+        raise InputError(f"`use` must name a {kind}. `myocast plugins` lists them")
+    cls = registry.installed().load(use, kind)
+    if not (isinstance(cls, type) and issubclass(cls, contract)):
+        raise InputError(f"the {kind} {use!r} is not a subclass of myocast.contracts.{contract.__name__}")
+
+    files: dict[str, Path] = {}
+
+    def find(text: str) -> str | None:
+        path = folder / text
+        installed_program = Path(text).is_absolute() and path.suffix == "" and os.access(path, os.X_OK)
+        if installed_program or not os.path.isfile(path):  # noqa: PTH113 - Path's own raises for a very long text
+            return None
+        files[text] = path.absolute()
+        return str(files[text])
+
+    fields = options.fields(cls)
+    located = {
+        name: _relocated(value, find) if name in fields and fields[name].metadata.get("file") else value
+        for name, value in given.items()
+    }
+    return Choice(use, options.structure(cls, located), given, files)
+
+
+def _relocated(value: Any, place: Callable[[str], str | None]) -> Any:
+    """The value with each "path" or "path:name" moved to where `place` says, if it says."""
+    if isinstance(value, list | tuple):
+        return [_relocated(item, place) for item in value]
+    if not isinstance(value, str | os.PathLike):
+        return value
+    text = os.fspath(value)
+    path, _, name = text.rpartition(":")
+    if path and (moved := place(path)):
+        return f"{moved}:{name}"
+    return place(text) or text

@@ -1,0 +1,116 @@
+"""A simulator turns a table of parameters into a table of outputs."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from myocast import names
+from myocast.contracts.section import Picture, Section
+from myocast.errors import InputError, unknown
+from myocast.tables import respell
+
+OK = "ok"
+
+
+class Quantity(NamedTuple):
+    """A parameter or an output. Values outside `low` to `high` are refused before the simulator sees them."""
+
+    unit: str = ""
+    meaning: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+
+    def allows(self, values: ArrayLike) -> NDArray[np.bool_]:
+        return (np.asarray(values) >= self.low) & (np.asarray(values) <= self.high)
+
+    @property
+    def allowed(self) -> str:
+        return f"from {self.low:g} to {self.high:g} {self.unit}".rstrip()
+
+
+class Simulator(ABC):
+    """Implement `simulate`, and declare `parameters` and `outputs`. The other methods have working defaults."""
+
+    @abstractmethod
+    def simulate(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
+        """One row for each row of `table`, in its order: the `outputs`, and `status`.
+
+        Columns may be `NAME@DAY`. A status is "ok", or "reason" or "reason: detail". A row's result must not depend
+        on the other rows. A row with a missing output counts as failed.
+        """
+
+    def parameters(self) -> Mapping[str, Quantity] | None:
+        """By name, without a day. None accepts any name."""
+        return None
+
+    def outputs(self) -> Mapping[str, Quantity] | None:
+        """By name, without a day. None accepts any name."""
+        return None
+
+    def default_outputs(self, days: Sequence[float]) -> list[str]:
+        """What `simulate` and `forecast` write unless told otherwise."""
+        return names.on_days(self.outputs() or (), days)
+
+    @property
+    def threadsafe(self) -> bool:
+        """Whether batches may run on several threads at once."""
+        return False
+
+    def batch_rows(self, parameters: Sequence[str], outputs: Sequence[str]) -> int:
+        """The most rows for one call. Progress, interruption and saving all happen between calls."""
+        return 1024
+
+    def intervene(self, table: pd.DataFrame, settings: Mapping[str, float]) -> tuple["Simulator", pd.DataFrame]:
+        """Apply a scenario: each dated setting holds from its day on, in place of later values."""
+        starts = [names.split(name) for name in settings]
+        superseded = [
+            column
+            for column, (base, day) in zip(table.columns, map(names.split, table.columns), strict=True)
+            if day is not None and any(base == name and start is not None and day > start for name, start in starts)
+        ]
+        return self, table.drop(columns=superseded).assign(**settings)
+
+    def takes_days(self, parameter: str) -> bool:
+        """Whether a scenario's undated setting of this parameter can start on the scenario's first day."""
+        return False
+
+    def borrowing_terms(self, borrowed: Collection[str], fixed: Mapping[str, float]) -> Mapping[str, Any]:
+        """The settings that give the borrowed parameters their meaning. They must be equal in both runs."""
+        return {}
+
+    def caveats(self, table: pd.DataFrame, days: Sequence[float], calibrated: Collection[str]) -> list[str]:
+        """What a forecast of these draws rests on that no observation has informed."""
+        return []
+
+    def curve_days(self, parameters: Sequence[str], last_day: float) -> Sequence[float]:
+        """Further days that are cheap to simulate for smooth curves in reports."""
+        return ()
+
+    def sections(self, table: pd.DataFrame, days: Sequence[float]) -> list[Section]:
+        """The simulator's own part of a report on these draws."""
+        return []
+
+    def traces(self, table: pd.DataFrame, days: Sequence[float]) -> pd.DataFrame:
+        """Time courses, with the columns `row`, `day` and `time` first."""
+        raise InputError("this simulator has no traces")
+
+    def picture(self, table: pd.DataFrame, days: Sequence[float]) -> Picture:
+        """What `simulate --plot` draws."""
+        raise InputError("this simulator draws no plot")
+
+
+def look_up(what: str, name: str, known: Mapping[str, Quantity] | None) -> tuple[str, Quantity]:
+    """A parameter's or output's canonical name, and its declaration."""
+    base, day = names.split(name)
+    if not base:
+        raise InputError(f"a {what} has no name")
+    if known is not None and base not in known:
+        base = respell(base, known)
+        if base not in known:
+            raise unknown(what, base, known)
+    return names.join(base, day), Quantity() if known is None else known[base]

@@ -1,0 +1,32 @@
+"""The two ways in which a command ends without a result."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The command line prints the message and exits with status 2."""
+
+
+class NoResult(RuntimeError):
+    """The work ran but found nothing, such as no plausible parameters. Exit status 1."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """An error for a name that is not among the known ones, with the nearest of them."""
+    names = list(known)
+    by_lower_case = {known_name.lower(): known_name for known_name in names}
+    close = get_close_matches(name.lower(), by_lower_case, n=1)
+    advice = f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
+    shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
+    return InputError(f"unknown {what} {name!r}.{advice} Known: {shown or 'none'}")
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put a file, key or cell in front of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error.__cause__

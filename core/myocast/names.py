@@ -1,0 +1,59 @@
+"""Names with a day: `ras` is at baseline, and `ras@30` is on day 30."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+
+from myocast.errors import InputError
+
+LAST_DAY = 36_500
+
+
+@lru_cache(maxsize=4096)
+def split(name: str) -> tuple[str, float | None]:
+    """The name without its day, and the day or None."""
+    base, at, day = name.partition("@")
+    return base.strip(), parse_day(day, f" in {name!r}") if at else None
+
+
+def join(base: str, day: float | None) -> str:
+    return base if day is None else f"{base}@{day:.12g}"
+
+
+def canonical(name: str) -> str:
+    """One spelling for each name: `ras@30.0` is `ras@30`."""
+    return join(*split(name))
+
+
+def parse_day(value: str | float, where: str = "") -> float:
+    try:
+        day = float(value)
+    except (TypeError, ValueError):
+        day = math.nan
+    if not 0 <= day <= LAST_DAY:
+        raise InputError(f"the day {value!r}{where} must be a number from 0 to {LAST_DAY}")
+    return float(f"{abs(day):.12g}")
+
+
+def days_of(names: Iterable[str]) -> list[float]:
+    return sorted({day for name in names if (day := split(name)[1]) is not None})
+
+
+def bases_of(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(split(name)[0] for name in names))
+
+
+def on_days(bases: Iterable[str], days: Iterable[float]) -> list[str]:
+    """Each name at baseline and on each day."""
+    moments = [None, *days]
+    return [join(base, day) for base in bases for day in moments]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The canonical names, refusing one that is given twice."""
+    seen: dict[str, None] = {}
+    for name in names:
+        if canonical(str(name)) in seen:
+            raise InputError(f"{name!r} is given twice")
+        seen[canonical(str(name))] = None
+    return list(seen)

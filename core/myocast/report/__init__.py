@@ -1,0 +1,88 @@
+"""The report frame: one self-contained page from sections."""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from myocast.contracts import Note, Picture, Section
+from myocast.errors import InputError
+from myocast.files import PathLike, replacing, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": "cycler('color', ['0072b2', 'd55e00', '009e73', 'cc79a7', 'e69f00', '56b4e9', '555555'])",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "font.size": 10,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a user's $ is a dollar sign
+}
+
+
+@contextmanager
+def drawn(picture: Picture) -> Iterator["Figure"]:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=picture.size, dpi=150, layout="constrained")
+        picture.draw(figure)
+        yield figure
+
+
+def save_picture(picture: Picture, path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"the plot {path} must end in .png, .svg or .pdf")
+    with drawn(picture) as figure, replacing(path) as partial:
+        figure.savefig(partial)
+
+
+def write_report(path: Path, title: str, sections: Sequence[Section]) -> None:
+    from jinja2 import Environment
+
+    template = files(__name__).joinpath("page.html").read_text(encoding="utf-8")
+    shown = [(section.title, [_shown(block) for block in section.blocks]) for section in sections if section.blocks]
+    write_text(path, Environment(autoescape=True).from_string(template).render(title=title, sections=shown))
+
+
+def _shown(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
+    if isinstance(block, pd.DataFrame):
+        numeric = [pd.api.types.is_numeric_dtype(cells) for _, cells in block.items()]
+        rows = [list(zip(map(cell_text, row), numeric, strict=True)) for row in block.itertuples(index=False)]
+        return {"kind": "table", "header": list(zip(block.columns, numeric, strict=True)), "rows": rows}
+    if isinstance(block, Picture):
+        image = io.BytesIO()
+        with drawn(block) as figure:
+            figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
+        encoded = base64.b64encode(image.getvalue()).decode()
+        return {"kind": "picture", "png": encoded, "caption": block.caption, "width": round(100 * block.size[0])}
+    return {"kind": "note", "text": block.text} if isinstance(block, Note) else {"kind": "text", "text": block}
+
+
+def cell_text(value: Any) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if pd.isna(value):
+        return ""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def settings_section(settings: Mapping[str, Any]) -> Section:
+    return Section("Settings", [pd.DataFrame(_flattened(settings), columns=["Setting", "Value"])])
+
+
+def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from _flattened(item, f"{key}.{name}" if key else name)
+    elif value not in (None, [], ()):
+        yield key, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

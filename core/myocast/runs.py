@@ -1,0 +1,107 @@
+"""Writing a run folder: who may, and its summary."""
+
+import json
+import platform
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pandas as pd
+
+from myocast import registry
+from myocast.errors import InputError
+from myocast.files import PathLike, plain, read_json, replacing, write_text
+from myocast.tables import write_table
+
+FORMAT = 1
+SUMMARY, REPORT, LOCK = "summary.json", "report.html", ".lock"
+RUNNING, DONE, NO_RESULT = "running", "done", "no result"
+LIBRARIES = ("numpy", "pandas", "scipy", "torch", "gpytorch", "SALib")
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    if not (folder / SUMMARY).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {SUMMARY}")
+    summary = read_json(folder / SUMMARY)
+    if not isinstance(summary, dict) or not {"format", "kind", "status", "holds"} <= summary.keys():
+        raise InputError(f"{folder} is not a run folder: its {SUMMARY} is not myocast's")
+    if summary["format"] != FORMAT:
+        raise InputError(f"{folder} has format {summary['format']}, and this myocast reads {FORMAT}. Upgrade myocast")
+    return summary
+
+
+class RunWriter:
+    def __init__(self, folder: Path, summary: dict[str, Any]) -> None:
+        self.folder = folder
+        self.summary = summary
+
+    def update(self, **entries: Any) -> None:
+        self.summary |= entries
+        write_text(self.folder / SUMMARY, json.dumps(plain(self.summary), indent=2, ensure_ascii=False) + "\n")
+
+    def path(self, name: str) -> Path:
+        """A place in the folder. The summary lists it, so that overwriting removes ours and nothing of the user's."""
+        if name not in self.summary["holds"]:
+            self.update(holds=[*self.summary["holds"], name])
+        return self.folder / name
+
+    def table(self, name: str, table: pd.DataFrame) -> None:
+        write_table(self.path(f"{name}.csv"), table)
+
+    def copy(self, name: str, source: Path) -> None:
+        with replacing(self.path(name)) as partial:
+            shutil.copy(source, partial)
+
+
+@contextmanager
+def writing(out: PathLike, kind: str, identity: Mapping[str, Any], overwrite: bool) -> Iterator[RunWriter]:
+    """Take a folder for one run. An unfinished run with the same identity keeps its files, to resume from."""
+    folder = Path(out)
+    if folder.exists() and not (folder / SUMMARY).exists():
+        if not folder.is_dir() or any(not entry.name.startswith((LOCK, ".partial-")) for entry in folder.iterdir()):
+            raise InputError(f"{folder} exists and is not a run folder. Choose a new or empty one")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / LOCK, blocking=False).acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder} is in use by another run") from None
+    with lock:
+        holds = _make_room(folder, kind, plain(identity), overwrite) if (folder / SUMMARY).exists() else []
+        writer = RunWriter(folder, {"format": FORMAT, "kind": kind, "status": RUNNING, **identity})
+        writer.update(versions=_versions(), holds=holds)
+        for leftover in folder.rglob(".partial-*"):
+            leftover.unlink()
+        yield writer
+
+
+def _make_room(folder: Path, kind: str, identity: Mapping[str, Any], overwrite: bool) -> list[str]:
+    old = read_summary(folder)
+    if old["kind"] != kind:
+        raise InputError(f"{folder} holds a {old['kind']}, which a {kind} never replaces. Choose another folder")
+    if not overwrite:
+        if old["status"] != DONE and all(old.get(key) == value for key, value in identity.items()):
+            return list(old["holds"])
+        # A run that stopped at an input error before it had computed anything is not worth guarding.
+        if any(not name.startswith("inputs/") and (folder / name).exists() for name in old["holds"]):
+            what = "a finished run" if old["status"] == DONE else "an unfinished run with other settings"
+            raise InputError(f"{folder} holds {what}. Choose another folder, or pass --overwrite to replace it")
+    RunWriter(folder, old).update(status=RUNNING, **dict.fromkeys(identity))  # so that a kill now leaves no false run
+    for name in old["holds"]:
+        path = (folder / name).resolve()
+        if folder.resolve() in path.parents:
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    return []
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in dict.fromkeys([*(entry.package for entry in registry.installed().entries), *LIBRARIES]):
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return versions

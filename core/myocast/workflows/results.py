@@ -1,0 +1,60 @@
+"""`load`: a run folder as pandas objects. Loading runs no code from it."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from attrs import field, frozen
+
+from myocast import runs
+from myocast.errors import InputError, unknown
+from myocast.files import PathLike
+
+
+@frozen
+class Run:
+    folder: Path
+    summary: dict[str, Any] = field(repr=False)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / runs.REPORT
+
+    @property
+    def stages(self) -> list[str]:
+        """Those that have draws."""
+        return [stage["name"] for stage in self.summary.get("stages", [])]
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A result table by its file's name without `.csv`, such as "forecast", "chances" or "growth/waves"."""
+        tables = [held.removesuffix(".csv") for held in self.summary["holds"] if held.endswith(".csv")]
+        if name not in tables:
+            raise unknown("table", name, tables)
+        path = self.folder / f"{name}.csv"
+        text = dict.fromkeys(("scenario", "status", "output", "parameter", "chance"), "str")
+        try:
+            return pd.read_csv(path, float_precision="round_trip", keep_default_na=False, na_values=[""], dtype=text)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {path}: {error}") from None
+
+    def draws(self, stage: str | None = None) -> pd.DataFrame:
+        """A stage's draws; by default the last stage's."""
+        if not self.stages:
+            raise InputError(f"{self.folder} holds no draws")
+        if stage is not None and stage not in self.stages:
+            raise unknown("stage", stage, self.stages)
+        return self.table(f"{stage or self.stages[-1]}/draws")
+
+    def to_arviz(self, stage: str | None = None) -> Any:
+        """A stage's draws as one chain in ArviZ's posterior group."""
+        try:
+            import arviz
+        except ImportError:
+            raise InputError("this needs ArviZ: install myocast with its extra, as in '.[arviz]'") from None
+        draws = self.draws(stage).drop(columns="verified")
+        return arviz.convert_to_inference_data({name: values.to_numpy(float)[None] for name, values in draws.items()})
+
+
+def load(run: PathLike | Run) -> Run:
+    """Open a folder that `calibrate`, `forecast` or `explain` wrote."""
+    return run if isinstance(run, Run) else Run(Path(run), runs.read_summary(Path(run)))

@@ -1,0 +1,101 @@
+"""`simulate`: one row of outputs for each row of parameters."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from myocast import model, names
+from myocast.errors import InputError, located
+from myocast.execution import executor_for
+from myocast.files import PathLike
+from myocast.model import Model
+from myocast.progress import progress
+from myocast.report import save_picture
+from myocast.tables import numbers, read_table
+
+Table = pd.DataFrame | PathLike | Mapping[str, Any] | None
+ID = "id"  # the one column that is passed through unread
+MOST_DAYS = 2000
+MOST_CELLS = 2 * 10**9
+
+
+def simulate(
+    table: Table = None,
+    *,
+    days: Iterable[float] | None = None,
+    outputs: Sequence[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **simulator: Any,
+) -> pd.DataFrame:
+    """The inputs, the outputs and `status` of each row of `table`, or of one heart without it.
+
+    Outputs are given at baseline and on each of `days`, by default the days on which a parameter changes. `outputs`
+    picks them by name, with or without a day; "all" is every one. Other keywords are those of a study's [simulator]
+    table: `use`, `set` and the simulator's options, such as `preset`.
+    """
+    chosen, given, inputs, day_list = _read_request(table, days, simulator)
+    wanted = _wanted(chosen, outputs, day_list)
+    if len(inputs) * len(wanted) > MOST_CELLS:
+        raise InputError(f"{len(inputs):,} rows of {len(wanted):,} outputs exceed {MOST_CELLS:,} values. Ask for fewer")
+    with executor_for(jobs, scheduler) as executor, progress("Simulating", len(inputs) * (len(inputs) > 99)) as update:
+        result = model.run(chosen.simulator, inputs, wanted, executor, done=lambda rows, _: update(advance=len(rows)))
+    ids = [given[[name]].reset_index(drop=True) for name in given.columns if _is_id(name)]
+    echoed = [name for name in result.columns if name in inputs.columns]
+    joined = pd.concat([*ids, inputs, result.drop(columns=echoed) if echoed else result], axis=1)
+    return joined.set_axis(table.index) if isinstance(table, pd.DataFrame) else joined
+
+
+def traces(table: Table = None, *, days: Iterable[float] | None = None, **simulator: Any) -> pd.DataFrame:
+    """The time courses of each row, at baseline (an empty `day`) and on each day. Arguments are as for `simulate`."""
+    chosen, _, inputs, day_list = _read_request(table, days, simulator)
+    return chosen.simulator.traces(inputs, day_list)
+
+
+def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | None = None, **simulator: Any) -> None:
+    """Draw the simulator's figure into a .png, .svg or .pdf file. Arguments are as for `simulate`."""
+    chosen, _, inputs, day_list = _read_request(table, days, simulator)
+    save_picture(chosen.simulator.picture(inputs, day_list), out)
+
+
+def read_days(days: Iterable[float] | str) -> list[float]:
+    given = days.split(",") if isinstance(days, str) else days if isinstance(days, Iterable) else [days]
+    checked = sorted({names.parse_day(day) for day in given})
+    if len(checked) > MOST_DAYS:
+        raise InputError(f"{len(checked)} days are asked for, and at most {MOST_DAYS} can be")
+    return checked
+
+
+def _read_request(
+    table: Table, days: Iterable[float] | None, simulator: Mapping[str, Any]
+) -> tuple[Model, pd.DataFrame, pd.DataFrame, list[float]]:
+    chosen = Model.from_table(simulator, Path())
+    if table is None:
+        table = pd.DataFrame(index=[0])
+    elif isinstance(table, Mapping):
+        table = pd.DataFrame(table, index=[0] if all(map(pd.api.types.is_scalar, table.values())) else None)
+    given = read_table(table)
+    with located("the table" if given is table else table):
+        columns = [name for name in given.columns if not _is_id(name)]
+        free = chosen.free_parameters(columns)
+        inputs = given if len(columns) == given.shape[1] else given[columns]
+        if any(kind.kind not in "fiub" for kind in inputs.dtypes):
+            inputs = pd.DataFrame({name: numbers(given, name) for name in columns})
+    inputs = chosen.complete(inputs.set_axis(free, axis=1))
+    return chosen, given, inputs, names.days_of(inputs.columns) if days is None else read_days(days)
+
+
+def _is_id(column: object) -> bool:
+    return str(column).lower() == ID
+
+
+def _wanted(chosen: Model, outputs: Sequence[str] | None, days: list[float]) -> list[str]:
+    if outputs is None:
+        return chosen.simulator.default_outputs(days)
+    listed = outputs.split(",") if isinstance(outputs, str) else list(outputs)
+    if listed == ["all"]:
+        return names.on_days(chosen.simulator.outputs() or (), days)
+    spelt = [chosen.output(name)[0] for name in listed]
+    return list(dict.fromkeys(dated for name in spelt for dated in ([name] if "@" in name else names.on_days([name], days))))

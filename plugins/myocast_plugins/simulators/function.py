@@ -1,0 +1,67 @@
+"""The `function` simulator: a user's Python function."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import pandas as pd
+from attrs import field, frozen
+
+from myocast import names
+from myocast.contracts import Quantity, Simulator
+from myocast.errors import InputError, unknown
+from myocast.options import option
+from myocast.user_code import UserFunction
+
+_one_at_a_time = threading.RLock()  # on a Dask worker with several threads too
+
+
+@frozen
+class Function(Simulator):
+    target: str | Callable[..., Any] = option(
+        help='a DataFrame -> DataFrame function, as "model.py:run" or "module:run"', file=True, code=True
+    )
+    inputs: tuple[str, ...] | None = option(None, help="its parameters' names, so that a misspelt one is refused")
+    batch: int = option(1024, help="the most rows for one call", low=1)
+    parallel: bool = option(False, help="whether it may be called from several threads at once")
+    _function: UserFunction = field(init=False, eq=False, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "_function", UserFunction(self.target))
+
+    def parameters(self) -> Mapping[str, Quantity] | None:
+        return None if self.inputs is None else dict.fromkeys(names.bases_of(self.inputs), Quantity())
+
+    @property
+    def threadsafe(self) -> bool:
+        return self.parallel
+
+    def batch_rows(self, parameters: Sequence[str], outputs: Sequence[str]) -> int:
+        return self.batch
+
+    def simulate(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
+        function = self._function.load()
+        try:
+            with nullcontext() if self.parallel else _one_at_a_time:
+                result = function(table.copy())
+        except (KeyError, AttributeError) as error:
+            if (column := _column_sought(error, table)) is None:
+                raise
+            raise InputError(f"the function needs an {unknown('parameter', column, table.columns)}") from error
+        if isinstance(result, Mapping):
+            result = pd.DataFrame(result, index=table.index)
+        if isinstance(result, pd.DataFrame) and len(result) == len(table) and set(result.index) == set(table.index):
+            return result.loc[table.index]  # it may have sorted its rows
+        return result  # type: ignore[no-any-return]
+
+
+def _column_sought(error: KeyError | AttributeError, table: pd.DataFrame) -> str | None:
+    """The name, if the error comes from asking pandas for a column that the table lacks."""
+    if isinstance(error, AttributeError):
+        return error.name if isinstance(error.obj, pd.DataFrame | pd.Series) else None
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    in_pandas = frame is not None and frame.tb_frame.f_globals.get("__name__", "").startswith("pandas")
+    return error.args[0] if in_pandas and error.args and isinstance(error.args[0], str) else None

@@ -1,0 +1,47 @@
+"""The growth laws by name, and a user's own."""
+
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from myocast.errors import InputError
+from myocast_kernels import MEASURES, Floats, Law, PythonLaw
+
+LAWS = {
+    "transverse": Law("stretch", "stress", "transverse", sigmoid=False, limited=True),
+    "isotropic": Law("stretch", "nothing", "volumetric", sigmoid=False, limited=True),
+    "work": Law("work", "nothing", "volumetric", sigmoid=False, limited=True),
+    "sigmoid-isotropic": Law("strain", "nothing", "proportional", sigmoid=True, limited=False),
+    "sigmoid-transverse": Law("strain", "radial_strain", "transverse", sigmoid=True, limited=False),
+    "hybrid": Law("strain", "radial_strain", "transverse", sigmoid=True, limited=True),
+}
+TISSUE = ("day", "theta_f", "theta_r", *MEASURES, *(f"set_{measure}" for measure in MEASURES))
+
+
+def constants_of(law: Law) -> list[str]:
+    """The growth parameters that a law reads."""
+    axes = "fr" if law.direction == "transverse" else "f"
+    response = ("fgmax", "n", "s50") if law.sigmoid else ("tau",)
+    used = [f"{name}_{axis}_{sign}" for name in response for axis in axes for sign in ("plus", "minus")]
+    if law.limited:
+        used += ["gamma", *(f"theta_{axis}_{end}" for axis in axes for end in ("min", "max"))]
+    return [*used, *["fr_ratio"] * (law.direction == "proportional"), "t_mem"]
+
+
+def python_law(function: Callable[..., Any], slots: Mapping[str, int]) -> PythonLaw:
+    """Adapt a function from a patch to d theta_f / dt and d theta_r / dt. `slots` are the parameters it may read."""
+
+    def rates(tissue: Floats, parameters: Floats) -> tuple[Floats, Floats]:
+        patch = SimpleNamespace(
+            **{name: parameters[:, slot, None] for name, slot in slots.items()},
+            **{name: tissue[..., place].astype(float) for place, name in enumerate(TISSUE)},
+        )
+        try:
+            fibre, radial = (np.broadcast_to(rate, tissue.shape[:2]) for rate in function(patch))
+        except Exception as error:
+            raise InputError(f"custom_law failed to return two rates: {type(error).__name__}: {error}") from error
+        return fibre / tissue[..., 1], radial / tissue[..., 2]
+
+    return rates
