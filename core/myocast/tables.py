@@ -42,7 +42,7 @@ def read_table(source: PathLike | pd.DataFrame) -> pd.DataFrame:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body or b"\n"),
             pyarrow.csv.ReadOptions(column_names=places, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
         ).to_pandas()
     except pa.ArrowInvalid as error:

@@ -1,0 +1,166 @@
+"""The waves: simulate a design, emulate it, and rule out what the emulators can."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from attrs import define, frozen
+
+from myocast.contracts import Bench
+from myocast.contracts.emulator import Rule
+from myocast.contracts.problem import Array
+from myocast_plugins.calibrators.history_matching.filters import typical
+from myocast_plugins.calibrators.history_matching.region import Cut, Region, spared
+from myocast_plugins.calibrators.history_matching.targets import Targets, Window
+from myocast_plugins.calibrators.runs import Runs, unit_table
+from myocast_plugins.designs import spread_out
+from myocast_plugins.emulators.validation import FEWEST_RUNS, HELD_OUT, Validated, fit_and_validate
+
+if TYPE_CHECKING:
+    from myocast_plugins.calibrators.history_matching import HistoryMatching
+
+THRESHOLD_STEP = 0.5
+SAMPLE = 512  # points that rank the rules
+MOST_TRAINING = 400
+
+
+@frozen
+class Wave:
+    threshold: float
+    raised: bool  # above the schedule, to keep enough of the cloud alive
+    runs: int
+    failed: int
+    filtered: int
+    truly_plausible: float  # the share of the held-out runs
+    validated: Validated | None
+    volume: float
+    sample: Array  # of the cloud that is left
+
+
+@define
+class Waves:
+    options: "HistoryMatching"
+    targets: Targets
+    run: Runs
+    bench: Bench
+    region: Region
+    points: Array  # of all runs so far
+    values: Array
+    done: list[Wave]
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self.run.stage.box)
+
+    def run_all(self) -> None:
+        budget = self.bench.runs_left
+        size = int(min(self.options.runs, max(budget / 6, min(8 * len(self.parameters), budget / 2), 15)))
+        reserve = min(budget / 2, 3 * self.options.draws)  # for verifying draws
+        while len(self.done) < self.options.waves and self.bench.runs_left - size >= reserve and not self.converged():
+            self.bench.say(f"wave {len(self.done) + 1}")
+            self.done.append(self._wave(size, self.bench.rng("wave", len(self.done))))
+
+    def converged(self) -> bool:
+        """At the final threshold, when the cloud is largely plausible or has stopped shrinking."""
+        if len(self.done) < 2:
+            return False
+        before, last = self.done[-2:]
+        if last.raised:
+            return before.raised and last.threshold > 0.9 * before.threshold
+        remaining = last.volume / before.volume
+        cheap = np.isinf(self.bench.runs_left)
+        plausible_enough = last.truly_plausible / remaining >= (0.1 if cheap else 0.8)
+        return last.threshold <= self.options.threshold and (remaining > (0.6 if cheap else 0.9) or plausible_enough)
+
+    def _wave(self, size: int, rng: np.random.Generator) -> Wave:
+        cloud = self.region.cloud
+        # The held-out runs are a fair sample of the cloud, where a space-filling design favours its rim.
+        fair = cloud[rng.choice(len(cloud), round(HELD_OUT * size), replace=False)]
+        design = np.vstack([fair, spread_out(cloud, size - len(fair), rng)])
+        results = self.run(design)
+        reusable = np.flatnonzero(spared(self.region.cuts, self.points, self.bench))[::-1]
+        reusable = reusable[: max(MOST_TRAINING * np.isfinite(self.bench.runs_left), self.options.runs) - size]
+        points, values = np.vstack([design, self.points[reusable]]), np.vstack([results, self.values[reusable]])
+        self.points, self.values = np.vstack([self.points, design]), np.vstack([self.values, results])
+
+        held_out = np.arange(len(points)) < len(fair)
+        ran = ~np.isnan(values[:, 0])
+        training = self._training_rows(values, ran)
+        # An output that every run matches rules nothing out.
+        missed = (self.targets.misfits(values[ran]) > self.options.threshold).any(axis=0)
+        inputs, outputs = unit_table(points, self.parameters), pd.DataFrame(values, columns=self.targets.names)
+        validated = None
+        if missed.any() and training.sum() >= FEWEST_RUNS:
+            validated = fit_and_validate(self.bench.emulator, inputs[training], outputs.loc[training, missed], rng, held_out[training])
+
+        scheduled = max(self.options.threshold, self.options.first_threshold - THRESHOLD_STEP * len(self.done))
+        threshold = self._cut(validated, self._failure_cut(inputs, ran, held_out, rng), scheduled, rng)
+        self.region = self.region.with_size(self.options.cloud, self.bench, rng)
+        return Wave(
+            threshold,
+            threshold > scheduled,
+            len(design),
+            int(np.isnan(results[:, 0]).sum()),
+            int((ran & ~training).sum()),
+            float(np.mean(self.targets.worst(results[: len(fair)]) <= self.options.threshold)),
+            validated,
+            self.region.volume,
+            self.region.cloud[:2000],
+        )
+
+    def _training_rows(self, values: Array, ran: np.ndarray) -> np.ndarray:
+        """Without outliers and runs beyond the limits. The better half stays, as the observations may lie in a tail."""
+        kept = ran.copy()
+        if ran.sum() >= 2 * FEWEST_RUNS:
+            misfit = self.targets.worst(values[ran])
+            physiological = ~self.targets.beyond_limits(values[ran]).any(axis=1)
+            kept[ran] = (physiological & typical(values[ran], self.options.mad)) | (misfit <= np.median(misfit))
+        return kept
+
+    def _failure_cut(self, inputs: pd.DataFrame, ran: np.ndarray, held_out: np.ndarray, rng: np.random.Generator) -> list[Cut]:
+        """Where a good share of runs fail, emulate failure itself, and rule out where it is all but sure."""
+        if not FEWEST_RUNS <= ran.sum() <= 0.7 * len(ran):
+            return []
+        learnt = fit_and_validate(self.bench.emulator, inputs, pd.DataFrame({"failed": 1.0 - ran}), rng, held_out)
+        window = Window(-np.inf, 0.2, 0, 0, self.options.caution, self.options.caution, learnt.inflation["failed"])
+        return [Cut(learnt.fitted, self.parameters, {"failed": window})] if learnt.usable else []
+
+    def _cut(self, validated: Validated | None, others: Sequence[Cut], threshold: float, rng: np.random.Generator) -> float:
+        """Narrow the region, at a higher threshold if the scheduled one would leave too few points to go on from."""
+        cloud = self.region.cloud
+        fewest = self.options.cloud // 16
+        for attempt in range(3):
+            cuts = [*others, *([self._output_cut(validated, threshold)] if validated and validated.usable else [])]
+            inside = spared(cuts, cloud, self.bench)
+            if inside.sum() >= fewest:
+                self.region = self.region.narrowed(cuts, inside)
+                break
+            if validated and validated.usable:
+                sample = cloud[rng.permutation(len(cloud))[: 2 * self.options.cloud]]
+                share = min(max(2 * fewest / len(cloud), 32 / len(sample)) * 2**attempt, 1)
+                threshold = max(threshold, float(np.quantile(self._implausibility(validated, sample), share)))
+            others = others if attempt == 0 else []
+        return threshold
+
+    def _output_cut(self, validated: Validated, threshold: float) -> Cut:
+        inflation = validated.inflation
+        rules = {name: self.rule(name, threshold, inflation[name]) for name in validated.usable}
+        mean, variance = validated.fitted.predict(unit_table(self.region.cloud[:SAMPLE], self.parameters))
+        passing = {name: np.mean(variance[name].to_numpy() >= rule(mean[name].to_numpy())) for name, rule in rules.items()}
+        ranked = {name: rules[name] for name in sorted(rules, key=passing.__getitem__)}
+        return Cut(validated.fitted, self.parameters, ranked, self.options.nth - 1)
+
+    def rule(self, name: str, threshold: float, inflation: float) -> Rule:
+        windows = self.targets.windows(name, threshold, self.options.caution, inflation)
+        return windows[0] if len(windows) == 1 else lambda mean: np.maximum(windows[0](mean), windows[1](mean))
+
+    def _implausibility(self, validated: Validated, points: Array) -> Array:
+        mean, variance = validated.fitted.predict(unit_table(points, self.parameters))
+        columns = [
+            np.maximum(window.low - mean[name], mean[name] - window.high)
+            / np.sqrt(window.slack**2 + window.inflation * variance[name])
+            for name, inflation in validated.inflation[validated.usable].items()
+            for window in self.targets.windows(str(name), 1, self.options.caution, inflation)
+        ]
+        return np.sort(columns, axis=0)[-min(self.options.nth, len(columns))]  # type: ignore[no-any-return]

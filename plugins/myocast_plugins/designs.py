@@ -1,0 +1,30 @@
+"""Where in the unit cube to look."""
+
+import math
+
+import numpy as np
+from scipy.stats import qmc
+
+from myocast.contracts.problem import Array
+
+POOL = 4096
+
+
+def sobol_points(count: int, dimensions: int, rng: np.random.Generator) -> Array:
+    if not dimensions:
+        return np.empty((count, 0))
+    points: Array = qmc.Sobol(dimensions, rng=rng).random_base2(math.ceil(math.log2(count)))
+    return points[:count]
+
+
+def spread_out(points: Array, count: int, rng: np.random.Generator) -> Array:
+    """A space-filling subset: each next point is the farthest from those so far, in units of the points' spread."""
+    pool = points[rng.permutation(len(points))[: max(POOL, count)]]
+    scaled = pool / np.maximum(pool.std(axis=0), 1e-300)
+    distance = np.full(len(pool), np.inf)
+    chosen = []
+    for _ in range(min(count, len(pool))):
+        chosen.append(int(np.argmax(distance)))
+        offsets = scaled - scaled[chosen[-1]]
+        distance = np.minimum(distance, np.einsum("ij,ij->i", offsets, offsets))
+    return pool[chosen]

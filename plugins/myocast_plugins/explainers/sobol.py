@@ -1,0 +1,104 @@
+"""The `sobol` explainer: variance-based sensitivity indices, on SALib."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+from attrs import frozen
+from SALib.analyze.sobol import analyze
+from SALib.sample.sobol import sample
+
+from myocast.contracts import OK, Bench, Box, Explainer, Explanation, Picture, Section
+from myocast.contracts.problem import Array
+from myocast.errors import InputError, NoResult
+from myocast.model import failure_counts
+from myocast.options import option
+from myocast_plugins.designs import sobol_points
+from myocast_plugins.emulators.validation import FEWEST_RUNS, fit_and_validate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@frozen
+class Sobol(Explainer):
+    samples: int = option(4096, help="a power of 2; each costs two runs more than there are parameters", low=16, high=2**20)
+    on: Literal["auto", "simulator", "emulator"] = option("auto", help="auto emulates under a budget, or if runs fail")
+    runs: int = option(1000, help="simulations for the emulator; at most a third of a budget", low=20, high=5000)
+
+    def __attrs_post_init__(self) -> None:
+        if self.samples & (self.samples - 1):
+            raise InputError(f"samples is {self.samples}, but must be a power of 2")
+
+    def explain(self, box: Box, outputs: Sequence[str], bench: Bench) -> Explanation:
+        problem = {"num_vars": len(box), "names": list(box), "bounds": [[0, 1]] * len(box)}
+        seed = int(bench.rng("sobol").integers(1, 2**31))  # SALib takes 0 for no seed
+        points = sample(problem, self.samples, calc_second_order=False, seed=seed)
+        affordable = len(points) <= bench.runs_left / 3
+        count = int(min(self.runs, max(bench.runs_left / 3, 2 * FEWEST_RUNS)))
+        design = sobol_points(count, len(box), bench.rng("design"))
+
+        bench.say("simulating")
+        trial = None if self.on == "simulator" else bench.simulate(box.table(design), outputs)
+        direct = trial is None or (self.on == "auto" and affordable and (trial["status"] == OK).all())
+        result = bench.simulate(box.table(points), outputs) if direct else trial
+        assert result is not None
+        failed = int((result["status"] != OK).sum())
+        failures = [f"{failed:,} of {len(result):,} runs failed: {failure_counts(result['status'])}."] * bool(failed)
+        notes, pictures = [], []
+        if failed or not direct:
+            if trial is None:
+                raise NoResult(f'{failures[0]} Sobol indices need every run. Narrow the ranges, or use on = "emulator".')
+            result, notes, pictures = _emulated(box, design, trial, points, bench, failures)
+
+        bench.say("computing the indices")
+        table = pd.concat([_indices(problem, name, result[name].to_numpy(), seed) for name in outputs], ignore_index=True)
+        total = table.pivot(index="parameter", columns="output", values="total").loc[list(box), list(outputs)]
+        sections = [Section("Sobol indices", [_picture(total.clip(lower=0)), table, *pictures])]
+        return Explanation(total.max(axis=1).clip(0, 1), {"sobol": table}, sections, notes)
+
+
+def _emulated(
+    box: Box, design: Array, trial: pd.DataFrame, points: Array, bench: Bench, failures: list[str]
+) -> tuple[pd.DataFrame, list[str], list[Picture]]:
+    ran = (trial["status"] == OK).to_numpy()
+    if ran.sum() < FEWEST_RUNS:
+        raise NoResult(f"Too few runs succeed. {failures[0]}")
+    bench.say("emulating")
+    inputs = pd.DataFrame(design[ran], columns=list(box))
+    validated = fit_and_validate(bench.emulator, inputs, trial[ran].drop(columns="status"), bench.rng("emulator"))
+    chunks = [pd.DataFrame(chunk, columns=list(box)) for chunk in np.array_split(points, 16)]
+    means = pd.concat(bench.map(lambda chunk: validated.fitted.predict(chunk)[0], chunks))
+    note = (
+        f"The indices are those of an emulator of {ran.sum()} runs, whose lowest held-out R² is {validated.r2.min():.2f}."
+        " The intervals leave its error out."
+    )
+    return means, [note, *(f"{line} The emulator fills in for them." for line in failures)], [validated.picture("of the design")]
+
+
+def _indices(problem: dict[str, object], output: str, values: Array, seed: int) -> pd.DataFrame:
+    table = pd.DataFrame({"output": output, "parameter": problem["names"]})
+    varies = np.ptp(values) > 1e-9 * np.abs(values).max()
+    found = analyze(problem, values, calc_second_order=False, seed=seed) if varies else {}
+    for name, key in ("first", "S1"), ("total", "ST"):
+        index, reach = found.get(key, 0.0), found.get(f"{key}_conf", 0.0)
+        table = table.assign(**{name: index, f"{name}_lower": index - reach, f"{name}_upper": index + reach})
+    return table
+
+
+def _picture(total: pd.DataFrame) -> Picture:
+    shares = (total / total.sum()).fillna(0).mean(axis=1).sort_values(ascending=False)
+    ranked = total.loc[shares.index]
+
+    def draw(figure: "Figure") -> None:
+        heat, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3, 1])
+        image = heat.imshow(ranked, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        heat.set_xticks(range(ranked.shape[1]), ranked.columns, rotation=45, ha="right", rotation_mode="anchor")
+        heat.set_yticks(range(len(ranked)), ranked.index)
+        figure.colorbar(image, ax=heat, location="top", shrink=0.5, label="total index")
+        bars.barh(range(len(shares)), shares)
+        bars.set_xlabel("mean share")
+
+    caption = "Total indices, and the ranking by each parameter's mean share of an output's total indices."
+    return Picture(draw, caption, (9, 2.4 + 0.32 * len(total)))
