@@ -116,7 +116,7 @@ def forecast(
     """Simulate a calibration's draws forward."""
     asked: dict[str, Any] = {"borrow": borrow or (), "scenario": scenario or (), "chance": chance or ()}
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
-    _print_answer(myocast.forecast(run, days or (), out=out, against=against, trust=trust, **asked, **shared))  # type: ignore[arg-type]
+    _print_answer(myocast.forecast(run, days or (), out=out, against=against, trust=trust, **asked, **shared))
 
 
 @app.command()

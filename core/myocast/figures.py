@@ -67,6 +67,7 @@ def _fan(
         seen = observations.loc[days.index]
         style = {"fmt": "o", "color": "black", "markersize": 4, "linewidth": 1, "capsize": 3}
         axes.errorbar(days, seen["mean"], 2 * seen["sd"], label="observed ± 2 SD", **style)  # type: ignore[arg-type]
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 3, 5, 10])
     ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= last]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set(xlabel="day", ylabel=labels[base])

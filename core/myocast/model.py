@@ -103,7 +103,9 @@ def run(
             done(batches[position], result)
     if len(batches) == 1:
         return results[0]
-    joined = pd.concat([results.pop(position) for position in range(count)] or [_failed([], outputs)], ignore_index=True)
+    joined = pd.concat(
+        [results.pop(position) for position in range(count)] or [_failed([], outputs)], ignore_index=True
+    )
     return joined[[*joined.columns.drop("status"), "status"]]
 
 

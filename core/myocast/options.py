@@ -55,7 +55,7 @@ def structure(cls: type[T], given: Mapping[str, Any]) -> T:
         if key not in known:
             raise unknown("key", str(key), known)
         try:
-            values[key] = _converter.structure(value, known[key].type or Any)  # type: ignore[arg-type]
+            values[key] = _converter.structure(value, known[key].type or Any)
         except (TypeError, ValueError, AttributeError, cattrs.errors.CattrsError):
             raise InputError(f"{key} is {value!r}, but must be {describe(known[key].type)}") from None
     for key, field in known.items():
@@ -84,8 +84,11 @@ def describe(kind: Any) -> str:
     return words.get(origin or kind, getattr(kind, "__name__", "any value"))
 
 
-def _is_union(kind: Any) -> bool:
-    return typing.get_origin(kind) in (typing.Union, types.UnionType)
+def _made_of(*origins: object) -> Callable[[Any], bool]:
+    return lambda kind: typing.get_origin(kind) in origins
+
+
+_is_union = _made_of(typing.Union, types.UnionType)
 
 
 def _first_fitting(value: Any, union: Any) -> Any:
@@ -128,6 +131,6 @@ _converter.register_structure_hook(int, _only(lambda value: _is_number(value) an
 _converter.register_structure_hook(bool, _only(lambda value: isinstance(value, bool)))
 _converter.register_structure_hook(str, _only(lambda value: isinstance(value, str | os.PathLike), os.fspath))
 _converter.register_structure_hook(type(None), _only(lambda value: value is None))
-_converter.register_structure_hook_func(lambda kind: typing.get_origin(kind) is abc.Callable, _only(callable))
-_converter.register_structure_hook_func(lambda kind: typing.get_origin(kind) in (tuple, list), _sequence)
+_converter.register_structure_hook_func(_made_of(abc.Callable), _only(callable))
+_converter.register_structure_hook_func(_made_of(tuple, list), _sequence)
 _converter.register_structure_hook_func(_is_union, _first_fitting)

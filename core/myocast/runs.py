@@ -61,9 +61,9 @@ class RunWriter:
 def writing(out: PathLike, kind: str, identity: Mapping[str, Any], overwrite: bool) -> Iterator[RunWriter]:
     """Take a folder for one run. An unfinished run with the same identity keeps its files, to resume from."""
     folder = Path(out)
-    if folder.exists() and not (folder / SUMMARY).exists():
-        if not folder.is_dir() or any(not entry.name.startswith((LOCK, ".partial-")) for entry in folder.iterdir()):
-            raise InputError(f"{folder} exists and is not a run folder. Choose a new or empty one")
+    occupied = folder.is_file() or any(not entry.name.startswith((LOCK, ".partial-")) for entry in folder.glob("*"))
+    if occupied and not (folder / SUMMARY).exists():
+        raise InputError(f"{folder} exists and is not a run folder. Choose a new or empty one")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(folder / LOCK, blocking=False).acquire()

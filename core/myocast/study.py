@@ -80,7 +80,7 @@ class Study:
     def explainer(self) -> Choice[Explainer]:
         return self._choose(Explainer, self.tables.explainer, "sobol")
 
-    def _choose(self, contract: Any, table: Mapping[str, Any], default: str) -> Any:
+    def _choose(self, contract: Any, table: Mapping[str, Any], default: str) -> Choice[Any]:
         with located(f"[{contract.__name__.lower()}]"):
             return choose(contract, table, self.folder, default)
 

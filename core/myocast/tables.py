@@ -50,7 +50,7 @@ def read_table(source: PathLike | pd.DataFrame) -> pd.DataFrame:
     del data, body
     table = pd.DataFrame({place: table.pop(place).str.strip() for place in places}).set_axis(header, axis=1)
     table.index = pd.RangeIndex(top + 2, top + 2 + len(table), name="line")
-    has_text = (table != "").to_numpy()
+    has_text = table != ""
     return table.loc[has_text.any(axis=1), has_text.any(axis=0) | (table.columns != "")]
 
 

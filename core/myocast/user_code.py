@@ -39,7 +39,7 @@ class UserFunction:
         functions = {key: value for key, value in vars(module).items() if callable(value)}
         if name not in functions:
             raise unknown(f"function in {where}:", name, functions)
-        return functions[name]  # type: ignore[no-any-return]
+        return functions[name]
 
 
 def _run_once(path: Path, source: str) -> types.ModuleType:

@@ -46,5 +46,6 @@ def myocast_examples() -> list[Component]:
         "kleaveland": "Calibrate a dog's heart and its growth to mitral regurgitation (Kleaveland et al. 1988)",
         "nakano": "Calibrate a second group of dogs, to forecast its day 90 (Nakano et al. 1991)",
         "synthetic": "Recover a known, simulated heart from SDs of 10% or 20%",
+        "human": "Find a normal adult heart with smc, as was done for the human preset",
     }
     return [Component(name, f"{__name__}:examples/{name}", summary) for name, summary in summaries.items()]

@@ -19,7 +19,7 @@ def sobol_points(count: int, dimensions: int, rng: np.random.Generator) -> Array
 
 def spread_out(points: Array, count: int, rng: np.random.Generator) -> Array:
     """A space-filling subset: each next point is the farthest from those so far, in units of the points' spread."""
-    pool = points[rng.permutation(len(points))[: max(POOL, count)]]
+    pool = points[rng.choice(len(points), min(max(POOL, count), len(points)), replace=False)]
     scaled = pool / np.maximum(pool.std(axis=0), 1e-300)
     distance = np.full(len(pool), np.inf)
     chosen = []

@@ -18,6 +18,10 @@ class FittedEmulator(ABC):
     def predict(self, inputs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The mean and the variance of each output, with a row for each input row."""
 
+    def mean(self, inputs: pd.DataFrame) -> pd.DataFrame:
+        """For callers that need no variance, which is often the dearer part."""
+        return self.predict(inputs)[0]
+
     def passes(self, inputs: pd.DataFrame, rules: Mapping[str, Rule]) -> NDArray[np.bool_]:
         """Which rows pass the rule of every output. The strictest rules come first, so an override can stop early."""
         mean, variance = self.predict(inputs)

@@ -61,7 +61,12 @@ def option_rows(cls: type) -> Rows:
         return "required" if default is attrs.NOTHING else "" if default is None else str(plain(default))
 
     return [
-        {"name": key, "type": options.describe(f.type), "default": shown(f.default), "meaning": f.metadata.get("help", "")}
+        {
+            "name": key,
+            "type": options.describe(f.type),
+            "default": shown(f.default),
+            "meaning": f.metadata.get("help", ""),
+        }
         for key, f in options.fields(cls).items()
     ]
 

@@ -24,8 +24,8 @@ MOST_CELLS = 2 * 10**9
 def simulate(
     table: Table = None,
     *,
-    days: Iterable[float] | None = None,
-    outputs: Sequence[str] | None = None,
+    days: Iterable[float] | str | None = None,
+    outputs: Sequence[str] | str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     **simulator: Any,
@@ -48,13 +48,13 @@ def simulate(
     return joined.set_axis(table.index) if isinstance(table, pd.DataFrame) else joined
 
 
-def traces(table: Table = None, *, days: Iterable[float] | None = None, **simulator: Any) -> pd.DataFrame:
+def traces(table: Table = None, *, days: Iterable[float] | str | None = None, **simulator: Any) -> pd.DataFrame:
     """The time courses of each row, at baseline (an empty `day`) and on each day. Arguments are as for `simulate`."""
     chosen, _, inputs, day_list = _read_request(table, days, simulator)
     return chosen.simulator.traces(inputs, day_list)
 
 
-def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | None = None, **simulator: Any) -> None:
+def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | str | None = None, **simulator: Any) -> None:
     """Draw the simulator's figure into a .png, .svg or .pdf file. Arguments are as for `simulate`."""
     chosen, _, inputs, day_list = _read_request(table, days, simulator)
     save_picture(chosen.simulator.picture(inputs, day_list), out)
@@ -69,7 +69,7 @@ def read_days(days: Iterable[float] | str) -> list[float]:
 
 
 def _read_request(
-    table: Table, days: Iterable[float] | None, simulator: Mapping[str, Any]
+    table: Table, days: Iterable[float] | str | None, simulator: Mapping[str, Any]
 ) -> tuple[Model, pd.DataFrame, pd.DataFrame, list[float]]:
     chosen = Model.from_table(simulator, Path())
     if table is None:
@@ -91,11 +91,13 @@ def _is_id(column: object) -> bool:
     return str(column).lower() == ID
 
 
-def _wanted(chosen: Model, outputs: Sequence[str] | None, days: list[float]) -> list[str]:
+def _wanted(chosen: Model, outputs: Sequence[str] | str | None, days: list[float]) -> list[str]:
     if outputs is None:
         return chosen.simulator.default_outputs(days)
     listed = outputs.split(",") if isinstance(outputs, str) else list(outputs)
     if listed == ["all"]:
         return names.on_days(chosen.simulator.outputs() or (), days)
     spelt = [chosen.output(name)[0] for name in listed]
-    return list(dict.fromkeys(dated for name in spelt for dated in ([name] if "@" in name else names.on_days([name], days))))
+    return list(
+        dict.fromkeys(dated for name in spelt for dated in ([name] if "@" in name else names.on_days([name], days)))
+    )

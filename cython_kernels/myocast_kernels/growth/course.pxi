@@ -198,6 +198,9 @@ cdef int after_change(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
         for k in range(2 * plan.growing_count):
             restart(&c.multipliers[k], tissue[k // 2].rate[k % 2])
             fastest = larger(fastest, fabsf(c.multipliers[k].rate))
+            if not isfinite(c.multipliers[k].rate):
+                fail(plan, c, GROWTH_FAILURE)
+                return 0
         c.step, c.last_step = smaller(4 * plan.tolerance / fastest, 5), 0
         memset(c.drift, 0, 2 * plan.shape.tracks * sizeof(float))
         anchor(plan, c)

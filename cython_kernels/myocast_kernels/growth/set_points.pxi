@@ -37,6 +37,8 @@ cdef void set_point(History* history, int patch, float day, float t_mem, Measure
     cdef int row, k
     for row in reversed(range(1, history.count)):
         old = (day - history.rows[row * history.width]) / t_mem
+        if old < 0:  # a report can lie within the last step
+            continue
         earlier = <float*> &measures_at(history, row)[patch]
         if old > young + 1e-7:
             mean_share = (weight_integral(old) - weight_integral(young)) / (old - young)

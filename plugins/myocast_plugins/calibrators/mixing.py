@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
-from scipy.special import logsumexp
 
 from myocast.contracts.problem import Array
 
@@ -24,7 +23,7 @@ class Population(NamedTuple):
     log_density: Array  # up to a constant, and at most 0; 0 or -inf for a uniform one
     values: Array  # whatever the target computed, a row for each point
 
-    def take(self, rows: np.ndarray) -> "Population":
+    def take(self, rows: np.ndarray | slice) -> "Population":
         return Population(self.points[rows], self.log_density[rows], self.values[rows])
 
     def distinct(self, rng: np.random.Generator) -> "Population":
@@ -48,13 +47,13 @@ def resampled(weights: Array, count: int, rng: np.random.Generator) -> np.ndarra
 
 class Mixture:
     def __init__(self, points: Array, rng: np.random.Generator) -> None:
-        points = rng.permutation(np.unique(points, axis=0))[:4096]
+        points = rng.permutation(points)[:4096]
         count, width = points.shape
         overall = np.atleast_2d(np.cov(points.T)) if count > width + 1 else np.eye(width) * 1e-3
         overall += np.diag(1e-9 * np.diag(overall) + 1e-24)
         whitened = np.linalg.solve(np.linalg.cholesky(overall), points.T).T
         with warnings.catch_warnings(action="ignore"):  # an empty cluster is simply left out
-            wanted = int(np.clip(count // (width * (width + 8)), 1, MOST_COMPONENTS))
+            wanted = int(np.clip(count // (2 * width * (width + 4)), 1, MOST_COMPONENTS))
             labels = kmeans2(whitened, wanted, iter=6, minit="points", rng=rng)[1]
         groups = [points[labels == label] for label in np.unique(labels)]
         # A broad component for all keeps a stray point from sticking.
@@ -69,14 +68,42 @@ class Mixture:
     def log_parts(self, points: Array) -> Array:
         """[point, component]"""
         whitened = (points - self.centres[:, None]) @ self.whiteners.mT
-        return self.offsets - 0.5 * np.einsum("kij,kij->ik", whitened, whitened)  # type: ignore[no-any-return]
+        return self.offsets - 0.5 * np.einsum("kij,kij->ik", whitened, whitened)
 
-    def propose(self, points: Array, log_parts: Array, fresh: np.ndarray, step: Array, rng: np.random.Generator) -> Array:
+    def propose(self, points: Array, fresh: np.ndarray, step: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        log_parts = self.log_parts(points)
         odds = np.where(fresh[:, None], np.log(self.weights), log_parts)
         component = np.argmax(odds + rng.gumbel(size=odds.shape), axis=1)
         noise = np.einsum("nij,nj->ni", self.factors[component], rng.standard_normal(points.shape))
         centre = self.centres[component]
-        return centre + np.sqrt(1 - step[:, None] ** 2) * (points - centre) + step[:, None] * noise  # type: ignore[no-any-return]
+        proposals = centre + np.sqrt(1 - step[:, None] ** 2) * (points - centre) + step[:, None] * noise
+        return proposals, _log_sum(self.log_parts(proposals)) - _log_sum(log_parts)
+
+
+def _log_sum(log_parts: Array) -> Array:
+    largest = log_parts.max(axis=1, initial=-np.inf)
+    return largest + np.log(np.exp(log_parts - largest[:, None]).sum(axis=1))
+
+
+class CrossFitted:
+    """Each half of the population moves by a mixture fitted to the other half.
+
+    A mixture fitted to a point's own position would draw outlying points inwards, and so inflate the volumes.
+    """
+
+    def __init__(self, points: Array, rng: np.random.Generator) -> None:
+        distinct, ancestor = np.unique(points, axis=0, return_inverse=True)
+        in_first = rng.permutation(len(distinct)) % 2 == 0
+        self.half = in_first[ancestor].astype(int)
+        self.mixtures = [Mixture(distinct[rows] if rows.any() else distinct, rng) for rows in (in_first, ~in_first)]
+
+    def propose(self, points: Array, fresh: np.ndarray, step: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The proposals, and the log of the mixture's density at each over that at its point."""
+        proposals, log_ratios = np.empty_like(points), np.empty(len(points))
+        for half, mixture in enumerate(self.mixtures):
+            rows = self.half == half
+            proposals[rows], log_ratios[rows] = mixture.propose(points[rows], fresh[rows], step[rows], rng)
+        return proposals, log_ratios
 
 
 def mixed(
@@ -87,28 +114,23 @@ def mixed(
     Up to three times as many are taken while over a tenth of the points have not moved at all.
     """
     points, log_density, values = (part.copy() for part in population)
-    mixture = Mixture(points, rng)
-    log_parts = mixture.log_parts(points)
+    mixture = CrossFitted(points, rng)
     travelled = np.zeros(len(points))
     fresh_share, local_step = 0.7, 0.7
     for sweep in range(1, 3 * sweeps + 1):
         fresh = rng.random(len(points)) < fresh_share
         step = np.where(fresh, 1, local_step)
-        proposals = mixture.propose(points, log_parts, fresh, step, rng)
-        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1))
-        new_parts = mixture.log_parts(proposals[tried])
-        # The least density at which each proposal would be accepted.
-        bar = log_density[tried] + logsumexp(new_parts, axis=1) - logsumexp(log_parts[tried], axis=1)
-        bar -= rng.standard_exponential(len(tried))
-        hopeful = bar < 0  # no log density is above 0, so the rest need no evaluation
-        tried, new_parts, bar = tried[hopeful], new_parts[hopeful], bar[hopeful]
+        proposals, log_ratios = mixture.propose(points, fresh, step, rng)
+        # The least density at which each proposal is accepted. None is above 0, so some need no evaluation.
+        bar = log_density + log_ratios - rng.standard_exponential(len(points))
+        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1) & (bar < 0))
         moved = np.zeros(len(points), bool)
         if len(tried):
             new = target(proposals[tried])
-            won = new.log_density > bar
+            won = new.log_density > bar[tried]
             rows = tried[won]
             points[rows], log_density[rows], values[rows] = new.take(won)
-            log_parts[rows], moved[rows] = new_parts[won], True
+            moved[rows] = True
         travelled[moved] += step[moved] ** 2
 
         fresh_rate, local_rate = (moved[kind].sum() / max(kind.sum(), 1) for kind in (fresh, ~fresh))

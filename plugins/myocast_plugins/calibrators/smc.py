@@ -52,7 +52,9 @@ class SequentialMonteCarlo(Calibrator):
             tempered, validated = self._on_emulator(run, start, old[1])
             pictures.append(validated.picture("of the last round"))
         else:
-            tempered = _temper(run, lambda points: np.pad(run(points), [(0, 0), (0, len(stage.outputs))]), start, old[1], "")
+            tempered = _temper(
+                run, lambda points: np.pad(run(points), [(0, 0), (0, len(stage.outputs))]), start, old[1], ""
+            )
 
         distinct = tempered.population.distinct(bench.rng("distinct"))
         chosen = tempered.population.take(bench.rng("draws").permutation(size)[: self.draws])
@@ -66,7 +68,11 @@ class SequentialMonteCarlo(Calibrator):
         return Calibration(
             run.draws(points, values),
             MEANING,
-            figures={"effective_sample_size": ess, "temperatures": len(tempered.steps), "failed_simulations": run.failed},
+            figures={
+                "effective_sample_size": ess,
+                "temperatures": len(tempered.steps),
+                "failed_simulations": run.failed,
+            },
             notes=notes + [f"Few particles count, so the draws are rough. {account}"] * (ess < 0.2 * size),
             sections=[Section("Tempering", [account, *run.account(), tempered.steps, *pictures])],
             state=(tempered.population.points, len(stage.observations)),
@@ -136,10 +142,12 @@ def _temper(run: Runs, predict: Predictor, start: Array, matched: int, label: st
     def weighed(points: Array, predicted: Array) -> Population:
         terms = _log_likelihoods(stage, predicted)
         prior = sum(span.log_prior(points[:, axis]) for axis, span in enumerate(stage.box.values()))
-        return Population(points, prior + terms[:, :matched].sum(axis=1) + heat * terms[:, matched:].sum(axis=1), predicted)
+        return Population(
+            points, prior + terms[:, :matched].sum(axis=1) + heat * terms[:, matched:].sum(axis=1), predicted
+        )
 
     points, predicted = start, predict(start)
-    steps = []
+    steps: list[dict[str, float]] = []
     while heat < 1:
         gain = _log_likelihoods(stage, predicted)[:, matched:].sum(axis=1)
         if np.isfinite(gain).sum() < FEWEST_RUNS:

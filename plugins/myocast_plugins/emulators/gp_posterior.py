@@ -22,7 +22,7 @@ _restore: list[int] = []
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Results then do not depend on the cores, and the caller can use them all. The setting is global, so is put back."""
+    """So that results do not depend on the cores, and the caller can use them. The global setting is put back."""
     with _lock:
         _restore.append(_restore[0] if _restore else torch.get_num_threads())
         torch.set_num_threads(1)
@@ -77,9 +77,14 @@ class Posterior(FittedEmulator):
     def predict(self, inputs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         x = self._standard(inputs)
         with one_thread():
-            means = {name: self._mean(x, k) for k, name in enumerate(self.outputs.names)}
             variances = {name: self._variance(x, k, self.anchors.shape[2]) for k, name in enumerate(self.outputs.names)}
-        return pd.DataFrame(means, index=inputs.index), pd.DataFrame(variances, index=inputs.index)
+        return self.mean(inputs), pd.DataFrame(variances, index=inputs.index)
+
+    def mean(self, inputs: pd.DataFrame) -> pd.DataFrame:
+        x = self._standard(inputs)
+        with one_thread():
+            means = {name: self._mean(x, k) for k, name in enumerate(self.outputs.names)}
+        return pd.DataFrame(means, index=inputs.index)
 
     def passes(self, inputs: pd.DataFrame, rules: Mapping[str, Rule]) -> NDArray[np.bool_]:
         """Most rows fall at the first outputs, and most means settle the matter alone.

@@ -22,7 +22,9 @@ class Reconstruction(FittedEmulator):
         score_mean, score_variance = self.scores.predict(inputs)
         mean = score_mean.to_numpy() @ self.loadings * self.outputs.spread + self.outputs.centre
         variance = (score_variance.to_numpy() @ self.loadings**2 + self.left_out) * self.outputs.spread**2
-        return pd.DataFrame(mean, inputs.index, self.outputs.names), pd.DataFrame(variance, inputs.index, self.outputs.names)
+        return pd.DataFrame(mean, inputs.index, self.outputs.names), pd.DataFrame(
+            variance, inputs.index, self.outputs.names
+        )
 
 
 @frozen
@@ -40,7 +42,9 @@ class PrincipalComponents(Emulator):
         standard = scaling.apply(outputs)
         _, strengths, directions = np.linalg.svd(standard, full_matrices=False)
         cumulative = np.cumsum(strengths**2)
-        loadings = directions[: min(int(np.searchsorted(cumulative, self.explained * cumulative[-1])) + 1, self.components)]
+        loadings = directions[
+            : min(int(np.searchsorted(cumulative, self.explained * cumulative[-1])) + 1, self.components)
+        ]
         scores = standard @ loadings.T
         fitted = GaussianProcesses(self.iterations, device=self.device).fit(inputs, pd.DataFrame(scores), rng)
         return Reconstruction(fitted, scaling, loadings, np.mean((standard - scores @ loadings) ** 2, axis=0))

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 @frozen
 class Sobol(Explainer):
-    samples: int = option(4096, help="a power of 2; each costs two runs more than there are parameters", low=16, high=2**20)
+    samples: int = option(
+        4096, help="a power of 2; each costs two runs more than there are parameters", low=16, high=2**20
+    )
     on: Literal["auto", "simulator", "emulator"] = option("auto", help="auto emulates under a budget, or if runs fail")
     runs: int = option(1000, help="simulations for the emulator; at most a third of a budget", low=20, high=5000)
 
@@ -46,14 +48,19 @@ class Sobol(Explainer):
         assert result is not None
         failed = int((result["status"] != OK).sum())
         failures = [f"{failed:,} of {len(result):,} runs failed: {failure_counts(result['status'])}."] * bool(failed)
-        notes, pictures = [], []
+        notes: list[str] = []
+        pictures: list[Picture] = []
         if failed or not direct:
             if trial is None:
-                raise NoResult(f'{failures[0]} Sobol indices need every run. Narrow the ranges, or use on = "emulator".')
+                raise NoResult(
+                    f'{failures[0]} Sobol indices need every run. Narrow the ranges, or use on = "emulator".'
+                )
             result, notes, pictures = _emulated(box, design, trial, points, bench, failures)
 
         bench.say("computing the indices")
-        table = pd.concat([_indices(problem, name, result[name].to_numpy(), seed) for name in outputs], ignore_index=True)
+        table = pd.concat(
+            [_indices(problem, name, result[name].to_numpy(), seed) for name in outputs], ignore_index=True
+        )
         total = table.pivot(index="parameter", columns="output", values="total").loc[list(box), list(outputs)]
         sections = [Section("Sobol indices", [_picture(total.clip(lower=0)), table, *pictures])]
         return Explanation(total.max(axis=1).clip(0, 1), {"sobol": table}, sections, notes)
@@ -69,12 +76,16 @@ def _emulated(
     inputs = pd.DataFrame(design[ran], columns=list(box))
     validated = fit_and_validate(bench.emulator, inputs, trial[ran].drop(columns="status"), bench.rng("emulator"))
     chunks = [pd.DataFrame(chunk, columns=list(box)) for chunk in np.array_split(points, 16)]
-    means = pd.concat(bench.map(lambda chunk: validated.fitted.predict(chunk)[0], chunks))
+    means = pd.concat(bench.map(validated.fitted.mean, chunks))
     note = (
-        f"The indices are those of an emulator of {ran.sum()} runs, whose lowest held-out R² is {validated.r2.min():.2f}."
-        " The intervals leave its error out."
+        f"The indices are those of an emulator of {ran.sum()} runs, whose lowest held-out R² is"
+        f" {validated.r2.min():.2f}. The intervals leave its error out."
     )
-    return means, [note, *(f"{line} The emulator fills in for them." for line in failures)], [validated.picture("of the design")]
+    return (
+        means,
+        [note, *(f"{line} The emulator fills in for them." for line in failures)],
+        [validated.picture("of the design")],
+    )
 
 
 def _indices(problem: dict[str, object], output: str, values: Array, seed: int) -> pd.DataFrame:

@@ -53,7 +53,7 @@ class Function(Simulator):
             result = pd.DataFrame(result, index=table.index)
         if isinstance(result, pd.DataFrame) and len(result) == len(table) and set(result.index) == set(table.index):
             return result.loc[table.index]  # it may have sorted its rows
-        return result  # type: ignore[no-any-return]
+        return result
 
 
 def _column_sought(error: KeyError | AttributeError, table: pd.DataFrame) -> str | None:

@@ -52,7 +52,9 @@ def calibrate(
             except NoResult as error:
                 reason = f"The stage {spec.name!r} has no draws. {error}"
                 space.writer.update(status=runs.NO_RESULT, reason=reason)
-                write_calibration_report(space, finished, reason, error.sections if isinstance(error, NothingFits) else ())
+                write_calibration_report(
+                    space, finished, reason, error.sections if isinstance(error, NothingFits) else ()
+                )
                 raise NoResult(f"{reason}\nSee {space.writer.folder / runs.REPORT}") from None
             space.writer.update(stages=[_stage_summary(stage) for stage in finished])
         space.update(description="Writing the report")
@@ -71,7 +73,7 @@ def _run_stage(space: Workspace, calibrator: Calibrator, spec: StageSpec, earlie
     screening = _screen(space, spec, box, bench) if spec.screen else []
     box = Box({name: span for name, span in box.items() if name not in bench.screened})
 
-    stage = Stage(spec.name, box, observations, _limits(specs, list(observations.index)), last and last.result)
+    stage = Stage(spec.name, box, observations, _limits(specs, list(observations.index)), last.result if last else None)
     result = calibrator.calibrate(stage, bench)
     draws = _checked_draws(result, stage).assign(**bench.screened)
     parameters = [name for stage in specs for name in stage.vary]

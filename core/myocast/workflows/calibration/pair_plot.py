@@ -32,7 +32,9 @@ def pair_plot(box: Box, draws: pd.DataFrame) -> Picture:
             axes.stairs(0.85 * CELL * counts / counts.max() - row, edges + row, baseline=-row, fill=True, color="C0")
             axes.text(row + 1, CELL / 2 - row, " to ".join(map(cell_text, span.range)), va="center", color="0.35")
             axes.text(-0.08, CELL / 2 - row, name, ha="right", va="center")
-            axes.text(row + CELL / 2, 0.92 - len(shown), name, ha="right", va="top", rotation=35, rotation_mode="anchor")
+            axes.text(
+                row + CELL / 2, 0.92 - len(shown), name, ha="right", va="top", rotation=35, rotation_mode="anchor"
+            )
         axes.plot(*np.hstack(frames), color="0.75", linewidth=0.7)
         axes.plot(*np.hstack(dots), ".", color="C0", markersize=2.5, markeredgewidth=0, alpha=0.6)
         axes.margins(0.005)

@@ -1,72 +1,122 @@
-"""A forecast in words and as a page."""
+"""A forecast in tables, in words and as a page."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from myocast import figures, names, runs
 from myocast.contracts import OK, Note, Picture, Section
+from myocast.execution import Executor
 from myocast.model import failure_counts
-from myocast.report import cell_text, write_report
+from myocast.observations import total_sd
+from myocast.report import cell_text, settings_section, write_report
+from myocast.workflows.curves import curves, output_labels
+from myocast.workflows.forecast import tallies
+from myocast.workflows.forecast.request import Request
 from myocast.workflows.forecast.scenarios import UNCHANGED
 from myocast.workflows.forecast.tallies import Results
 
+MOST_SHOWN = 6  # outputs in the figure and the tables
+TITLES = {
+    "chances": "Chances",
+    "against": "Against the observations",
+    "differences": f"Scenarios minus {UNCHANGED}, draw by draw",
+    "outcomes": "Outcomes",
+}
 
-def findings(tables: Mapping[str, pd.DataFrame], headline: Sequence[str], several: bool) -> list[str]:
-    def under(row: Mapping[object, object]) -> str:
+
+def present(request: Request, results: Results, writer: runs.RunWriter, executor: Executor) -> list[str]:
+    """Write the summary tables and the report, and return the answer's lines."""
+    fitted = total_sd(pd.concat([stage.observations for stage in request.study.stages]))
+    outputs = list(results[UNCHANGED].columns.drop("status"))
+    latest_first = sorted(fitted.index, key=lambda name: -(names.split(name)[1] or 0))
+    bases = [base for base in names.bases_of([*request.asked, *latest_first]) if base in names.bases_of(outputs)]
+    bases = (bases or names.bases_of(outputs))[:MOST_SHOWN]
+    shown = [name for base in bases for name in outputs if names.split(name)[0] == base]
+    shown = [name for name in shown if names.split(name)[1] in request.days] or shown
+
+    whole = {name: request.inputs.assign(**request.scenarios[name]).join(results[name]) for name in results}
+    tables = {"chances": tallies.chances(whole, request.chances)}
+    if len(request.observed):
+        tables["against"] = tallies.against(whole, request.observed)
+    if len(results) > 1:
+        tables["differences"] = tallies.differences(whole, shown)
+    tables["outcomes"] = tallies.outcomes(whole, shown)
+    for name, table in tables.items():
+        writer.table(name, table)
+
+    last_day = max(names.days_of(shown), default=None)
+    findings = _findings(tables, [name for name in shown if names.split(name)[1] == last_day][:3], len(results) > 1)
+    notes, meaning = _notes(request, results), request.source.summary.get("meaning", "")
+    answer: list[str | Note | Picture] = [*findings, *map(Note, notes), meaning]
+    sections = [Section(TITLES[name], [_titled(table, name)]) for name, table in tables.items() if len(table)]
+    simulator = request.study.model.simulator
+    if request.days and bases and any((result["status"] == OK).any() for result in results.values()):
+        groups = {name: curves(*request.setup(name), results[name], bases, executor) for name in results}
+        caption = "Each scenario's median and 90% band. The baseline is drawn just before day 0."
+        observations = request.observed.combine_first(fitted)
+        answer.insert(len(findings), figures.fans(groups, observations, output_labels(simulator, bases), caption))
+        sections += simulator.sections(request.inputs, request.days)
+    settings = {"seed": request.seed, **request.settings(), "simulator": writer.summary["study"]["simulator"]}
+    write_report(
+        writer.path(runs.REPORT), "Forecast", [Section("Answer", answer), *sections, settings_section(settings)]
+    )
+    return [*findings, *notes, meaning]
+
+
+def _titled(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    bounds = (
+        {"lower": "failed as no", "upper": "failed as yes"} if name == "chances" else {"lower": "5%", "upper": "95%"}
+    )
+    return table.rename(columns=lambda column: bounds.get(column, column.replace("_", " ")))
+
+
+def _findings(tables: Mapping[str, pd.DataFrame], headline: Sequence[str], several: bool) -> list[str]:
+    def under(row: Mapping[Any, Any]) -> str:
         return f" [{row['scenario']}]" if several else ""
 
-    def spread(row: Mapping[object, object]) -> str:
+    def spread(row: Mapping[Any, Any]) -> str:
         return f"{cell_text(row['median'])} (90% of draws: {cell_text(row['lower'])} to {cell_text(row['upper'])})"
 
-    def rows(name: str, outputs: Sequence[str] | None = None) -> list[dict[object, object]]:
+    def rows(name: str, outputs: Sequence[str] | None = None) -> list[dict[Any, Any]]:
         records = tables[name].to_dict("records") if name in tables else []
-        return [dict(row) for row in records if outputs is None or row["output"] in outputs]  # type: ignore[arg-type]
+        return [row for row in records if outputs is None or (row["output"] in outputs and pd.notna(row["median"]))]
 
     lines = []
     for row in rows("chances"):
         share = f"{row['probability']:.0%}" if row["failed"] != row["draws"] else "unknown"
         both_ways = f"; {row['lower']:.0%} to {row['upper']:.0%} with the failed draws counted both ways"
-        lines.append(f"Chance that {row['chance']}{under(row)}: {share}{both_ways if row['failed'] else ''}.")
+        counted = f"{row['true']} of {row['draws'] - row['failed']} draws"
+        lines.append(
+            f"Chance that {row['chance']}{under(row)}: {share} ({counted}){both_ways if row['failed'] else ''}."
+        )
     for row in rows("against"):
         observed = f"observed {cell_text(row['observed'])} ± {cell_text(row['sd'])}"
         lines.append(f"{row['output']}{under(row)}: {spread(row)}; {observed}: {row['verdict']} ({row['z']:+.1f} SD).")
     if "against" not in tables:
         lines += [f"{row['output']}{under(row)}: {spread(row)}." for row in rows("outcomes", headline)]
-    for row in rows("differences", headline):
-        lines.append(
-            f"{row['scenario']} changes {row['output']} by {spread(row)}; lower than {UNCHANGED} in"
-            f" {row['share_lower']:.0%} of {row['pairs']} draws."
-        )
+    lines += [
+        f"{row['scenario']} changes {row['output']} by {spread(row)}; lower than {UNCHANGED} in"
+        f" {row['share_lower']:.0%} of {row['pairs']} draws."
+        for row in rows("differences", headline)
+    ]
     return lines
 
 
-def failures(results: Results) -> list[str]:
-    return [
-        f"{failed} of {len(result)} draws failed under {scenario}, and the medians and bands leave them out:"
-        f" {failure_counts(result['status'])}."
-        for scenario, result in results.items()
-        if (failed := int((result["status"] != OK).sum()))
-    ]
-
-
-def write_forecast_report(
-    path: Path,
-    answer: Sequence[str | Note],
-    fans: Sequence[Picture],
-    tables: Mapping[str, pd.DataFrame],
-    more: Sequence[Section],
-) -> None:
-    titles = {
-        "chances": "Chances",
-        "against": "Against the observations",
-        "differences": f"Scenarios minus {UNCHANGED}, draw by draw",
-        "outcomes": "Outcomes",
-    }
-    intervals = {"lower": "5%", "upper": "95%"}
-    sections = [Section("Answer", [*answer, *fans])]
-    for name, title in titles.items():
-        if name in tables and len(tables[name]):
-            table = tables[name] if name == "chances" else tables[name].rename(columns=intervals)
-            sections.append(Section(title, [table.rename(columns=lambda column: column.replace("_", " "))]))
-    write_report(path, "Forecast", [*sections, *more])
+def _notes(request: Request, results: Results) -> list[str]:
+    notes = []
+    last = request.source.summary["stages"][-1]
+    if last["verified"] < last["draws"]:
+        notes.append(f"{last['draws'] - last['verified']} of the draws were matched on an emulator only.")
+    for name, result in results.items():
+        if failed := int((result["status"] != OK).sum()):
+            notes.append(
+                f"{failed} of {len(result)} draws failed under {name}, and the medians and bands leave them out:"
+                f" {failure_counts(result['status'])}."
+            )
+        if name != UNCHANGED and result.equals(results[UNCHANGED]):
+            notes.append(f"The scenario {name} changes no output. Check its names, and that it starts by the last day.")
+        simulator, table = request.setup(name)
+        notes += [f"Under {name}, {caveat}" for caveat in simulator.caveats(table, request.days, list(request.draws.columns))]
+    return notes

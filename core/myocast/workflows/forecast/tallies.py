@@ -31,7 +31,9 @@ def chances(results: Results, conditions: Sequence[Chance]) -> pd.DataFrame:
             true, failed, draws = int((chance.holds(result) & ran).sum()), int((~ran).sum()), len(result)
             share = true / ran.sum() if ran.any() else np.nan
             rows.append([chance.text, scenario, share, true / draws, (true + failed) / draws, true, failed, draws])
-    return pd.DataFrame(rows, columns=["chance", "scenario", "probability", "lower", "upper", "true", "failed", "draws"])
+    return pd.DataFrame(
+        rows, columns=["chance", "scenario", "probability", "lower", "upper", "true", "failed", "draws"]
+    )
 
 
 def differences(results: Results, outputs: Sequence[str]) -> pd.DataFrame:
@@ -52,6 +54,8 @@ def against(results: Results, observations: pd.DataFrame) -> pd.DataFrame:
             spread = _spread(result[name])
             z = (spread[0] - mean) / sd
             within = ((result[name].dropna() - mean).abs() <= 2 * sd).mean()
-            verdict = "no result" if np.isnan(z) else "hit" if abs(z) <= 2 else f"miss: too {'low' if z < 0 else 'high'}"
+            verdict = (
+                "no result" if np.isnan(z) else "hit" if abs(z) <= 2 else f"miss: too {'low' if z < 0 else 'high'}"
+            )
             rows.append([name, scenario, mean, sd, *spread, z, within, verdict])
     return pd.DataFrame(rows, columns=["output", "scenario", "observed", "sd", *SPREAD, "z", "within_2_sd", "verdict"])

@@ -1,6 +1,9 @@
 """The `history-matching` calibrator. See docs/calibration.md."""
 
+from collections.abc import Hashable
+
 import numpy as np
+import pandas as pd
 from attrs import frozen
 
 from myocast.contracts import Bench, Box, Calibration, Calibrator, Note, NothingFits, Section, Stage
@@ -38,7 +41,9 @@ class HistoryMatching(Calibrator):
         check_budget(budget)
         for name, span in box.items():
             if span.prior == "normal":
-                raise InputError(f"{name} has a normal prior, but history matching draws evenly. Use the smc calibrator")
+                raise InputError(
+                    f"{name} has a normal prior, but history matching draws evenly. Use the smc calibrator"
+                )
 
     def calibrate(self, stage: Stage, bench: Bench) -> Calibration:
         targets, run = Targets(stage, self.threshold), Runs(stage, bench)
@@ -50,7 +55,8 @@ class HistoryMatching(Calibrator):
         region = waves.region.with_size(max(self.cloud, 2 * self.draws), bench, bench.rng("cloud"))
         checked = Verification.of(targets, run, bench, region, self.draws)
 
-        sections, warnings = [], []
+        sections = []
+        warnings: list[str] = []
         if waves.done:
             table, warnings = diagnosis.reach(waves, probe)
             sections.append(Section("Each observation's reach in the first wave", [*map(Note, warnings), table]))
@@ -59,7 +65,7 @@ class HistoryMatching(Calibrator):
         if not checked.found:
             raise self._nothing(checked, warnings, [*sections, Section("Waves", [*shown, *run.account()])])
 
-        points, _, values = checked.population.distinct(bench.rng("draws")).take(np.s_[: self.draws])  # type: ignore[arg-type]
+        points, _, values = checked.population.distinct(bench.rng("draws")).take(slice(self.draws))
         shrinking = report.shrinking(list(stage.box), start, waves.done, (checked.volume, checked.population.points))
         emulators = [wave.validated.picture(f"of wave {n}") for n, wave in enumerate(waves.done, 1) if wave.validated]
         sections.insert(0, Section("Waves", [shrinking, *shown, *run.account(), *_account(checked), *emulators[-1:]]))
@@ -81,9 +87,14 @@ class HistoryMatching(Calibrator):
     def _candidates(self, stage: Stage, bench: Bench) -> Region:
         """Sobol points for the new parameters, beside what the earlier stages left of theirs."""
         earlier = stage.earlier.state if stage.earlier else Region(np.empty((1, 0)), 1.0)
-        new = sobol_points(self.candidates, len(stage.box) - earlier.cloud.shape[1], bench.rng("candidates"))
-        old = earlier.cloud[bench.rng("pairing").integers(len(earlier.cloud), size=len(new))]
-        return Region(np.hstack([old, new]) if new.shape[1] else earlier.cloud, earlier.volume, earlier.cuts)
+        if earlier.cloud.shape[1] == len(stage.box):
+            return earlier
+        cloud = sobol_points(self.candidates, len(stage.box) - earlier.cloud.shape[1], bench.rng("candidates"))
+        if stage.earlier:
+            cloud = np.hstack(
+                [earlier.cloud[bench.rng("pairing").integers(len(earlier.cloud), size=len(cloud))], cloud]
+            )
+        return Region(cloud, earlier.volume, earlier.cuts)
 
     def _nothing(self, checked: Verification, warnings: list[str], sections: list[Section]) -> NothingFits:
         points, _, values = checked.population
@@ -101,7 +112,9 @@ class HistoryMatching(Calibrator):
 def _account(checked: Verification) -> list[str]:
     lines = []
     if len(checked.ladder) > 1:
-        lines.append(f"The simulator closed in by thresholds of {', '.join(f'{level:.3g}' for level in checked.ladder)} SD.")
+        lines.append(
+            f"The simulator closed in by thresholds of {', '.join(f'{level:.3g}' for level in checked.ladder)} SD."
+        )
     if checked.recovered >= 0.005:
         lines.append(f"The emulators had wrongly ruled out {checked.recovered:.0%} of the set, which was won back.")
     return lines
@@ -109,11 +122,11 @@ def _account(checked: Verification) -> list[str]:
 
 def _emulated_draws(waves: Waves, points: Array) -> Array:
     """The points that the latest emulator of each output expects to be plausible."""
-    expected = {}
+    expected: dict[Hashable, pd.Series[float]] = {}
     for wave in waves.done:
         if wave.validated and len(points):
-            expected |= dict(wave.validated.fitted.predict(unit_table(points, waves.parameters))[0].items())
+            expected |= dict(wave.validated.fitted.mean(unit_table(points, waves.parameters)).items())
     plausible = np.ones(len(points), bool)
     for name, mean in expected.items():
-        plausible &= waves.rule(str(name), waves.targets.threshold, 1)(mean.to_numpy()) <= 0
+        plausible &= waves.rule(str(name), waves.targets.threshold, 1)(mean.to_numpy(float)) <= 0
     return points[plausible]

@@ -50,7 +50,7 @@ def blockers(targets: Targets, box: Box, points: Array, values: Array) -> tuple[
     blocking = table[table["misfit"] >= min(targets.threshold, table["misfit"].max())]
 
     def miss(name: str, mean: float, sd: float, value: float, misfit: float) -> str:
-        low, high = targets.limits.loc[name]
+        low, high = targets.limits.loc[name].to_numpy(float)
         if not low <= value <= high or np.isnan(mean):
             return f"{name} ({cell_text(value)}, against limits of {low:g} to {high:g})"
         return f"{name} ({cell_text(value)}, against {mean:g} ± {sd:.3g}: {misfit:.1f} SD)"

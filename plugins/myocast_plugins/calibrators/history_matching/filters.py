@@ -18,4 +18,4 @@ def typical(values: Array, mad: float) -> np.ndarray:
         correlation = centred[kept].T @ centred[kept] / kept.sum()
         distances = np.einsum("ij,jk,ik->i", centred, np.linalg.pinv(correlation, rcond=1e-8, hermitian=True), centred)
         kept &= distances <= chi2.ppf(MAHALANOBIS_LEVEL, values.shape[1])
-    return kept  # type: ignore[no-any-return]
+    return np.asarray(kept)

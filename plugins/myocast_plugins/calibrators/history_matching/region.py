@@ -27,7 +27,9 @@ class Cut:
         inputs = unit_table(points, self.parameters)
         if not self.forgiven:
             return self.emulator.passes(inputs, self.rules)
-        failed = sum((~self.emulator.passes(inputs, {name: rule}) for name, rule in self.rules.items()), np.zeros(len(points)))
+        failed = sum(
+            (~self.emulator.passes(inputs, {name: rule}) for name, rule in self.rules.items()), np.zeros(len(points))
+        )
         return failed <= self.forgiven
 
 
@@ -51,13 +53,18 @@ class Region:
     volume: float  # as a share of the box
     cuts: tuple[Cut, ...] = ()
 
-    def narrowed(self, cuts: Sequence[Cut], inside: np.ndarray) -> "Region":
-        return Region(self.cloud[inside], self.volume * inside.mean(), (*self.cuts, *cuts))
+    def narrowed(self, cuts: Sequence[Cut], enough: int, bench: Bench) -> "Region":
+        """Any first part of a cloud is uniform too, so the cuts judge no more of it than leaves `enough` points."""
+        inside = spared(cuts, self.cloud[:enough], bench)
+        while inside.sum() < enough and len(inside) < len(self.cloud):
+            more = max(int(len(inside) * (enough / max(inside.sum(), 1) - 1)), enough // 4)
+            inside = np.concatenate([inside, spared(cuts, self.cloud[len(inside) : len(inside) + more], bench)])
+        return Region(self.cloud[np.flatnonzero(inside)], self.volume * inside.mean(), (*self.cuts, *cuts))
 
     def with_size(self, size: int, bench: Bench, rng: np.random.Generator) -> "Region":
-        """Thin a cloud of over four times `size`, or refill one of under half. Either keeps it uniform."""
+        """Refill a cloud of under half the size, keeping it uniform. Thin one that no cut has."""
         if len(self.cloud) >= size / 2:
-            return evolve(self, cloud=self.cloud[rng.permutation(len(self.cloud))[: 4 * size]])
+            return evolve(self, cloud=self.cloud[: 4 * size].copy())
         copies = uniform(self.cloud[resampled(np.ones(len(self.cloud)), size, rng)])
         refilled = mixed(copies, lambda points: uniform(points, spared(self.cuts, points, bench)), rng, travel=0.7)
         return evolve(self, cloud=refilled.points)

@@ -36,7 +36,9 @@ def wave_table(waves: Sequence[Wave]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def shrinking(parameters: Sequence[str], start: tuple[float, Array], waves: Sequence[Wave], end: tuple[float, Array]) -> Picture:
+def shrinking(
+    parameters: Sequence[str], start: tuple[float, Array], waves: Sequence[Wave], end: tuple[float, Array]
+) -> Picture:
     volumes, samples = zip(start, *((wave.volume, wave.sample) for wave in waves), end, strict=True)
     steps = ["start", *map(str, range(1, len(waves) + 1)), "verified"]
 
@@ -48,7 +50,9 @@ def shrinking(parameters: Sequence[str], start: tuple[float, Array], waves: Sequ
         rows = np.arange(len(parameters))
         for place, (sample, colour) in enumerate(zip(samples, [*map(str, shades), "C0"], strict=True)):
             low, high = np.quantile(sample, [0.025, 0.975], axis=0)
-            right.hlines(rows + 0.75 * (place / (len(steps) - 1) - 0.5), low, high, color=colour, linewidth=14 / len(steps))
+            right.hlines(
+                rows + 0.75 * (place / (len(steps) - 1) - 0.5), low, high, color=colour, linewidth=14 / len(steps)
+            )
         right.set_yticks(rows, parameters)
         right.set_xticks([0, 1], ["lower bound", "upper bound"])
         right.set(xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6))

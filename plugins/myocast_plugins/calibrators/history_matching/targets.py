@@ -43,7 +43,7 @@ class Targets:
         """By how much each value is outside its limits, relative to their size."""
         low, high = self.limits.to_numpy().T
         size = np.abs(np.nan_to_num(self.limits.to_numpy(), posinf=0, neginf=0)).max(axis=1)
-        return np.maximum(np.maximum(low - values, values - high), 0) / np.where(size > 0, size, 1)  # type: ignore[no-any-return]
+        return np.maximum(np.maximum(low - values, values - high), 0) / np.where(size > 0, size, 1)
 
     def misfits(self, values: Array) -> Array:
         """[run, output] in SDs. A broken limit counts as just over the threshold and up, and a failed run as inf."""
@@ -53,11 +53,11 @@ class Targets:
         return np.where(np.isnan(values), np.inf, misfits)
 
     def worst(self, values: Array) -> Array:
-        return self.misfits(values).max(axis=1)  # type: ignore[no-any-return]
+        return self.misfits(values).max(axis=1)
 
     def windows(self, name: str, threshold: float, caution: float, inflation: float) -> list[Window]:
-        mean, sd = self.observations.loc[name, ["mean", "sd"]]  # type: ignore[index]
-        low, high = self.limits.loc[name]
+        mean, sd = self.observations[["mean", "sd"]].loc[name].to_numpy(float)
+        low, high = self.limits.loc[name].to_numpy(float)
         windows = []
         if not np.isnan(mean):
             windows.append(Window(mean, mean, threshold * sd, self.threshold * sd, threshold, caution, inflation))

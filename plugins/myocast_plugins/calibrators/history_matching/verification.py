@@ -55,7 +55,9 @@ class Verification:
             expected = (wanted - plausible) * (len(values) + 1) / (plausible + 1)
             if len(values) >= 4 * wanted and len(values) + expected > len(cloud) and self._affords(4 * wanted):
                 break
-            count = int(min(np.ceil(expected), max(len(values), wanted), len(cloud) - len(values), self.bench.runs_left))
+            count = int(
+                min(np.ceil(expected), max(len(values), wanted), len(cloud) - len(values), self.bench.runs_left)
+            )
             if count == 0:
                 break
             values = np.vstack([values, self.run(cloud[len(values) : len(values) + count])])
@@ -63,7 +65,7 @@ class Verification:
         self.volume = self.region.volume
 
     def _descend(self, wanted: int) -> None:
-        """Subset simulation: lower the threshold by rungs, refilling at each, until enough points meet the final one."""
+        """Subset simulation: lower the threshold by rungs, refilling at each, until enough meet the final one."""
         final = self.targets.threshold
         size = 3 * wanted
         for rung in range(MOST_RUNGS):
@@ -97,7 +99,7 @@ class Verification:
         return uniform(points, self.targets.worst(values) <= self.level, values)
 
     def _release(self) -> None:
-        """Let the draws wander on the simulator alone, into whatever part of the set the emulators wrongly ruled out."""
+        """Let the draws wander on the simulator alone, into any part of the set that was wrongly ruled out."""
         self.bench.say("checking the emulators' cuts")
 
         def plausible(points: Array) -> Population:
@@ -109,7 +111,10 @@ class Verification:
                 break
             rng = self.bench.rng("release", attempt)
             self.population = mixed(self.population, plausible, rng, travel=0.8 if attempt else 0.5, sweeps=8)
-            before, self.recovered = self.recovered, 1 - spared(self.region.cuts, self.population.points, self.bench).mean()
+            before, self.recovered = (
+                self.recovered,
+                1 - spared(self.region.cuts, self.population.points, self.bench).mean(),
+            )
             if self.recovered < before + 0.02:
                 break
         self.volume /= max(1 - self.recovered, 1 / len(self.population.points))

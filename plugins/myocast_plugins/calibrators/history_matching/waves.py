@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
 from myocast.contracts import Bench
 from myocast.contracts.emulator import Rule
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 THRESHOLD_STEP = 0.5
 SAMPLE = 512  # points that rank the rules
 MOST_TRAINING = 400
+MOST_RUNGS = 4
 
 
 @frozen
@@ -66,8 +67,8 @@ class Waves:
         if len(self.done) < 2:
             return False
         before, last = self.done[-2:]
-        if last.raised:
-            return before.raised and last.threshold > 0.9 * before.threshold
+        if last.raised:  # stuck above the schedule
+            return len(self.done) > 2 and self.done[-3].raised and last.threshold > 0.9 * self.done[-3].threshold
         remaining = last.volume / before.volume
         cheap = np.isinf(self.bench.runs_left)
         plausible_enough = last.truly_plausible / remaining >= (0.1 if cheap else 0.8)
@@ -92,11 +93,18 @@ class Waves:
         inputs, outputs = unit_table(points, self.parameters), pd.DataFrame(values, columns=self.targets.names)
         validated = None
         if missed.any() and training.sum() >= FEWEST_RUNS:
-            validated = fit_and_validate(self.bench.emulator, inputs[training], outputs.loc[training, missed], rng, held_out[training])
+            validated = fit_and_validate(
+                self.bench.emulator,
+                inputs[training],
+                outputs[training].iloc[:, np.flatnonzero(missed)],
+                rng,
+                held_out[training],
+            )
 
         scheduled = max(self.options.threshold, self.options.first_threshold - THRESHOLD_STEP * len(self.done))
-        threshold = self._cut(validated, self._failure_cut(inputs, ran, held_out, rng), scheduled, rng)
-        self.region = self.region.with_size(self.options.cloud, self.bench, rng)
+        threshold = self._cut(validated, scheduled, rng)
+        if failure_cut := self._failure_cut(inputs, ran, held_out, rng):
+            self._try(failure_cut, self.region.cuts, rng)
         return Wave(
             threshold,
             threshold > scheduled,
@@ -118,7 +126,9 @@ class Waves:
             kept[ran] = (physiological & typical(values[ran], self.options.mad)) | (misfit <= np.median(misfit))
         return kept
 
-    def _failure_cut(self, inputs: pd.DataFrame, ran: np.ndarray, held_out: np.ndarray, rng: np.random.Generator) -> list[Cut]:
+    def _failure_cut(
+        self, inputs: pd.DataFrame, ran: np.ndarray, held_out: np.ndarray, rng: np.random.Generator
+    ) -> list[Cut]:
         """Where a good share of runs fail, emulate failure itself, and rule out where it is all but sure."""
         if not FEWEST_RUNS <= ran.sum() <= 0.7 * len(ran):
             return []
@@ -126,28 +136,40 @@ class Waves:
         window = Window(-np.inf, 0.2, 0, 0, self.options.caution, self.options.caution, learnt.inflation["failed"])
         return [Cut(learnt.fitted, self.parameters, {"failed": window})] if learnt.usable else []
 
-    def _cut(self, validated: Validated | None, others: Sequence[Cut], threshold: float, rng: np.random.Generator) -> float:
-        """Narrow the region, at a higher threshold if the scheduled one would leave too few points to go on from."""
-        cloud = self.region.cloud
-        fewest = self.options.cloud // 16
-        for attempt in range(3):
-            cuts = [*others, *([self._output_cut(validated, threshold)] if validated and validated.usable else [])]
-            inside = spared(cuts, cloud, self.bench)
-            if inside.sum() >= fewest:
-                self.region = self.region.narrowed(cuts, inside)
+    def _cut(self, validated: Validated | None, scheduled: float, rng: np.random.Generator) -> float:
+        """Narrow the region. If too few points would be left to go on from, take a ladder of higher thresholds."""
+        if not (validated and validated.usable):
+            return scheduled
+        earlier_cuts, last = self.region.cuts, np.inf
+        for _ in range(MOST_RUNGS if np.isfinite(self.bench.runs_left) else 1):  # cheap runs are a better ladder
+            threshold = scheduled
+            if not self._try([self._output_cut(validated, threshold)], earlier_cuts, rng):
+                cloud = self.region.cloud
+                sample = cloud[: 2 * self.options.cloud]
+                share = min(max(self.options.cloud / 8 / len(cloud), 32 / len(sample)), 1)
+                threshold = max(scheduled, float(np.quantile(self._implausibility(validated, sample), share)))
+                if threshold > 0.9 * last or not self._try([self._output_cut(validated, threshold)], earlier_cuts, rng):
+                    return min(threshold, last)
+            if threshold == scheduled:
                 break
-            if validated and validated.usable:
-                sample = cloud[rng.permutation(len(cloud))[: 2 * self.options.cloud]]
-                share = min(max(2 * fewest / len(cloud), 32 / len(sample)) * 2**attempt, 1)
-                threshold = max(threshold, float(np.quantile(self._implausibility(validated, sample), share)))
-            others = others if attempt == 0 else []
+            last = threshold
         return threshold
+
+    def _try(self, cuts: Sequence[Cut], earlier_cuts: tuple[Cut, ...], rng: np.random.Generator) -> bool:
+        """Apply cuts that leave enough points. They replace any since the `earlier_cuts`, being stricter."""
+        narrowed = evolve(self.region, cuts=earlier_cuts).narrowed(cuts, 2 * self.options.cloud, self.bench)
+        if len(narrowed.cloud) < self.options.cloud // 16:
+            return False
+        self.region = narrowed.with_size(self.options.cloud, self.bench, rng)
+        return True
 
     def _output_cut(self, validated: Validated, threshold: float) -> Cut:
         inflation = validated.inflation
         rules = {name: self.rule(name, threshold, inflation[name]) for name in validated.usable}
         mean, variance = validated.fitted.predict(unit_table(self.region.cloud[:SAMPLE], self.parameters))
-        passing = {name: np.mean(variance[name].to_numpy() >= rule(mean[name].to_numpy())) for name, rule in rules.items()}
+        passing = {
+            name: np.mean(variance[name].to_numpy() >= rule(mean[name].to_numpy())) for name, rule in rules.items()
+        }
         ranked = {name: rules[name] for name in sorted(rules, key=passing.__getitem__)}
         return Cut(validated.fitted, self.parameters, ranked, self.options.nth - 1)
 
@@ -163,4 +185,4 @@ class Waves:
             for name, inflation in validated.inflation[validated.usable].items()
             for window in self.targets.windows(str(name), 1, self.options.caution, inflation)
         ]
-        return np.sort(columns, axis=0)[-min(self.options.nth, len(columns))]  # type: ignore[no-any-return]
+        return np.sort(columns, axis=0)[-min(self.options.nth, len(columns))]

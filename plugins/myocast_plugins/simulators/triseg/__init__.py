@@ -104,7 +104,9 @@ class TriSeg(Simulator):
             return {}
         schedule, _, starts, _ = heart.rows(pd.DataFrame(dict(fixed), index=[0]), [0])
         terms: dict[str, Any] = {name: f"{starts[0, 1, schedule.slots[name]]:g}" for name in constants}
-        terms |= {name: value for name, value in fixed.items() if names.split(name)[0] in constants and names.split(name)[1]}
+        terms |= {
+            name: value for name, value in fixed.items() if names.split(name)[0] in constants and names.split(name)[1]
+        }
         custom = heart.custom_law and (heart.custom_law.source or heart.custom_law.target)
         terms |= {"the growth law": custom or heart.law, "growing": ", ".join(sorted(heart.growing_walls))}
         return {name: value for name, value in terms.items() if name not in names.bases_of(borrowed)}

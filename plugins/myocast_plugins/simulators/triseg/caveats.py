@@ -10,8 +10,8 @@ from myocast_plugins.simulators.triseg.heart import Heart
 from myocast_plugins.simulators.triseg.laws import LAWS
 
 #: Stimuli below these move a multiplier by a few percent at most.
-NOTICEABLE = {"stretch": 0.002, "stress": 0.03, "work": 0.03, "strain": 0.01, "radial_strain": 0.01}
-LEAST_SHARE = 0.1  # of the draws
+NOTICEABLE = {"stretch": 0.001, "stress": 0.03, "work": 0.03, "strain": 0.01, "radial_strain": 0.01}
+LEAST_SHARE = 0.02  # of the draws
 MOST_DRAWS = 256
 DIRECTIONS = {
     ("f", "plus"): "fibre lengthening",
@@ -22,8 +22,8 @@ DIRECTIONS = {
 
 
 def growth_caveats(heart: Heart, table: pd.DataFrame, days: Sequence[float], calibrated: Collection[str]) -> list[str]:
-    last = max(days, default=0)
-    if not last or not heart.growing:
+    first, last = min(names.days_of(heart.scenario), default=0), max(days, default=0)
+    if last <= first or not heart.growing:
         return []
     informed = set(names.bases_of(calibrated)) - set(names.bases_of(heart.scenario))
     if heart.custom_law:
@@ -32,7 +32,9 @@ def growth_caveats(heart: Heart, table: pd.DataFrame, days: Sequence[float], cal
 
     table = table.head(MOST_DRAWS)
     schedule, knots, starts, _ = heart.rows(table, days)
-    moments = sorted({*(knot for knot in knots if knot < last), *np.round(np.linspace(0, last, 7), 6).tolist()})
+    moments = sorted(
+        {*(knot for knot in knots if first <= knot < last), *np.linspace(first, last, 7).round(6).tolist()}
+    )
     periods = np.searchsorted(knots, moments, side="right")
     law = LAWS[heart.law]
     stimuli = {"f": law.fibre, "r": law.radial}

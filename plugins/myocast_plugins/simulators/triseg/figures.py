@@ -47,7 +47,9 @@ def draws_loops(heart: Heart, table: pd.DataFrame, days: Sequence[float]) -> lis
         gaps = np.full((1, v.shape[1]), np.nan)  # all loops as one line, which draws faster
         axes.plot(np.vstack([v, gaps]).T.ravel(), np.vstack([p, gaps]).T.ravel(), color="C0", linewidth=0.5, alpha=0.45)
         corners = np.array([v.max(axis=0), v.min(axis=0), p.max(axis=0)])
-        typical = np.argmin((np.abs(corners - np.median(corners, axis=1)[:, None]).T / corners.mean(axis=1)).sum(axis=1))
+        typical = np.argmin(
+            (np.abs(corners - np.median(corners, axis=1)[:, None]).T / corners.mean(axis=1)).sum(axis=1)
+        )
         axes.plot(v[:, typical], p[:, typical], color="black", linewidth=1.8)
         axes.set(title=title, xlabel="LV volume (mL)", xlim=(0, 1.05 * volume.max()), ylim=(0, 1.05 * pressure.max()))
         axes.set_ylabel("LV pressure (mmHg)" if title == titles[0] else "")
@@ -76,7 +78,9 @@ def overview(heart: Heart, table: pd.DataFrame, days: Sequence[float], curve_day
         for axes, side in zip(next(parts).subplots(1, 3), ("lv", "rv", "la"), strict=True):
             volume, pressure = _loops(heart, table, shown, side)
             for moment, day in enumerate([None, *shown]):
-                axes.plot(volume[moment], pressure[moment], color=f"C{moment}", linewidth=1.5 if len(table) == 1 else 0.5)
+                axes.plot(
+                    volume[moment], pressure[moment], color=f"C{moment}", linewidth=1.5 if len(table) == 1 else 0.5
+                )
                 axes.plot([], color=f"C{moment}", label=_title(day))
             axes.set(xlabel=f"{side.upper()} volume (mL)", ylabel="pressure (mmHg)")
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
@@ -124,4 +128,5 @@ def _bulls_eye(axes: Any, patches: Sequence[str], values: np.ndarray, label: str
     for patch, value, at, radius in zip(patches, values, angle, inner + 0.6, strict=True):
         text(at, radius, patch[1:], color="black" if value - values.min() > 0.6 * spread else "white")
     axes.set_axis_off()
-    axes.figure.colorbar(scale, ax=axes, label=label, shrink=0.8)
+    axes.set_title(label)
+    axes.figure.colorbar(scale, ax=axes, shrink=0.7)

@@ -29,7 +29,9 @@ SCALARS: dict[str, Mapping[str, str | None]] = {
 PATCH_LISTS = {{"vw": "wv", "c1": "c_1", "c3": "c_3", "c4": "c_4"}.get(name, name): name for name in MATERIALS}
 GUESSES = ("vs", "ys", "c")
 CONSTANTS = {
-    name.replace("_plus", "+").replace("_minus", "-") if name.startswith("tau") else name.replace("_minus", "_min"): name
+    name.replace("_plus", "+").replace("_minus", "-")
+    if name.startswith("tau")
+    else name.replace("_minus", "_min"): name
     for name in GROWTH
 }
 SERIES = ("hr", "sbv", "ras", "rmvb")
@@ -39,7 +41,9 @@ NO_LEAK = 1e9  # the files' stand-in for infinity starts here
 
 def translate(file: Any) -> tuple[dict[str, Any], dict[str, float], list[str]]:
     """The preset's keys for the file's single beat; then its growth schedule's settings, and which of them ramp."""
-    sections = _table(file, [*SCALARS, "Heart", "Growth"], required=["Circulation", "Capacitances", "Resistances", "Heart"])
+    sections = _table(
+        file, [*SCALARS, "Heart", "Growth"], required=["Circulation", "Capacitances", "Resistances", "Heart"]
+    )
     settings = {}
     for section, known in SCALARS.items():
         with located(section):

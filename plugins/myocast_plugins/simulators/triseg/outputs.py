@@ -65,7 +65,9 @@ def _ventricle(side: str, inflow: str, outflow: str, walls: Sequence[str]) -> di
         f"{name}EF": _output("fraction", "ejection fraction", lambda b: stroke(b) / b.read(v, DIASTOLE[side])),
         f"{name}RF": _output("fraction", "regurgitant fraction of the inflow valve", partial(leak, inflow)),
         f"{outflow.upper()}RF": _output("fraction", "regurgitant fraction of that valve", partial(leak, outflow)),
-        f"{name}M": _output("g", f"mass of {' and '.join(walls)}", lambda b: DENSITY * sum(b.heart(f"vw_{w}") for w in walls)),
+        f"{name}M": _output(
+            "g", f"mass of {' and '.join(walls)}", lambda b: DENSITY * sum(b.heart(f"vw_{w}") for w in walls)
+        ),
         f"{name}EDP": _reading("mmHg", "end-diastolic pressure", f"p_{side}", DIASTOLE[side]),
         f"{name}ESP": _reading("mmHg", "end-systolic pressure", f"p_{side}", SYSTOLE[side]),
         f"{name}MaxP": _reading("mmHg", "peak pressure", f"p_{side}", "max"),
@@ -97,8 +99,13 @@ def _instant(prefix: str, events: Mapping[str, str], when: str) -> dict[str, Out
         return 2 * x / (x * x + y * y)
 
     return {
-        **{f"{prefix}Wth{w.title()}": _output("mm", f"thickness of {w} at {when}", partial(thickness, w)) for w in VENTRICULAR},
-        f"LVID{prefix[1].lower()}": _output("mm", f"LV diameter at {when}", lambda b: _width(b.read("V_lv", events["lv"]))),
+        **{
+            f"{prefix}Wth{w.title()}": _output("mm", f"thickness of {w} at {when}", partial(thickness, w))
+            for w in VENTRICULAR
+        },
+        f"LVID{prefix[1].lower()}": _output(
+            "mm", f"LV diameter at {when}", lambda b: _width(b.read("V_lv", events["lv"]))
+        ),
         f"{prefix}CurvSw": _output("1/cm", f"septal curvature at {when}, positive towards the RV", curvature),
     }
 
@@ -151,7 +158,9 @@ WHOLE_HEART = {
     "LVET": _output("ms", "ejection time", lambda b: _between(b, "av_opening", "av_closing")),
     "IVRT": _output("ms", "isovolumic relaxation time", lambda b: _between(b, "av_closing", "mv_opening")),
     "EA": _output(
-        "", "peak early over peak atrial mitral flow", lambda b: b.read("early_inflow", "max") / b.read("atrial_inflow", "max")
+        "",
+        "peak early over peak atrial mitral flow",
+        lambda b: b.read("early_inflow", "max") / b.read("atrial_inflow", "max"),
     ),
     "ras_regulated": _output("mmHg s/mL", "ras after regulation", lambda beat: beat.heart("ras")),
     "sbv_regulated": _output("mL", "sbv after regulation", lambda beat: beat.heart("sbv")),

@@ -59,7 +59,8 @@ class Schedule:
         self.anatomy = anatomy
         self.layers = layers
         # For each place in a row, the names that set it, the most specific first.
-        self.fields = [(name, "rav") if name in ("rmv", "rtv") else (name,) for name in kernel.PARAMETERS]
+        self.fields: list[tuple[str, ...]] = []
+        self.fields += [(name, "rav") if name in ("rmv", "rtv") else (name,) for name in kernel.PARAMETERS]
         for patch, wall in anatomy.places().items():
             for name in kernel.MATERIALS:
                 bare = (name,) if wall in VENTRICULAR and name not in GEOMETRY else ()
@@ -72,7 +73,9 @@ class Schedule:
         """Day 0 and the days of change, up to the first one after `last_day`, which a ramp may be heading for."""
         if last_day is None:
             return []
-        days = sorted({0.0, *(day for layer in (*self.layers, *more) for dated in layer.dated.values() for day in dated)})
+        days = sorted(
+            {0.0, *(day for layer in (*self.layers, *more) for dated in layer.dated.values() for day in dated)}
+        )
         return days[: int(np.searchsorted(days, last_day, side="right")) + 1]
 
     def rows(self, more: Sequence[Layer], hearts: int, knots: list[float]) -> tuple[Rows, Rows]:
@@ -95,6 +98,7 @@ class Schedule:
         self._fill(rows, layers, touched, knots)
         return rows[0], rows[-1]
 
+    @np.errstate(over="ignore")  # too large for float32 is as good as inf
     def _fill(self, rows: Rows, layers: Sequence[Layer], slots: Sequence[int], knots: list[float]) -> None:
         sizes, shares = self._geometry(layers)
         for slot in slots:
@@ -109,7 +113,9 @@ class Schedule:
 
     def _geometry(self, layers: Sequence[Layer]) -> tuple[dict[str, Value], dict[str, Value]]:
         """Each patch's baseline am_ref and vw, and its share of its wall's."""
-        sizes, shares, totals = {}, {}, {}
+        sizes: dict[str, Value] = {}
+        shares: dict[str, Value] = {}
+        totals: dict[str, Value] = {}
         for wall, quantity in itertools.product(kernel.WALLS, GEOMETRY):
             ratio, of = ("area_ratio", "lfw") if quantity == "am_ref" else ("thickness", wall)
             parts: dict[str, Value] = {f"{quantity}_{patch}": 1.0 for patch in self.anatomy.patches(wall)}
@@ -135,7 +141,7 @@ def _segments(layers: Sequence[Layer], field: Sequence[str], share: Value) -> li
     """`share` is the patch's part of a value that is given for its whole wall."""
     segments: list[Segment] = []
     for layer in layers:
-        own = {}
+        own: dict[float, Segment] = {}
         for name in reversed(field):
             dated = sorted(layer.dated.get(name, {}).items(), key=lambda pair: pair[0])
             steps = [Segment(day, value if name == field[0] else value * share) for day, value in dated]

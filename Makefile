@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNEL := $(shell find cython_kernels -name '*.pyx' -o -name '*.pxi')
+
+.PHONY: install demo test lint benchmark
+install: .venv/installed
+
+# torch goes first, so that nothing else picks its version.
+.venv/installed: pyproject.toml setup.py constraints.txt $(KERNEL)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt torch
+	$(BIN)/python -m pip install --quiet -c constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/myocast example kleaveland demo/kleaveland
+	$(BIN)/myocast example nakano demo/nakano
+	$(BIN)/myocast calibrate demo/kleaveland/study.toml --out demo/kleaveland/run --overwrite
+	$(BIN)/myocast calibrate demo/nakano/study.toml --out demo/nakano/run --overwrite
+	$(BIN)/myocast forecast demo/nakano/run --days 90 --borrow demo/kleaveland/run:growth \
+		--against demo/nakano/day90.csv --chance "LVEDV@90 > 1.5 * LVEDV" --out demo/forecast --overwrite
+
+test: install
+	$(BIN)/python -m pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: install
+	$(BIN)/python benchmarks/kernel.py
+	$(BIN)/python benchmarks/calibration.py

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from helpers import cli, observed, study_of
+
+import myocast
+
+BOX = {name: [-np.pi, np.pi] for name in "abc"}
+FIRST, TOTAL = [0.3139, 0.4424, 0], [0.5576, 0.4424, 0.2437]
+
+
+def ishigami(table):
+    return {"y": np.sin(table.a) * (1 + 0.1 * table.c**4) + 7 * np.sin(table.b) ** 2, "same": 1.0}
+
+
+def with_holes(table):
+    return {"y": ishigami(table)["y"].mask(np.sin(1e4 * table.a) > 0.99), "same": 1.0}
+
+
+@pytest.mark.parametrize(("function", "stage"), [(ishigami, {}), (ishigami, {"budget": 900}), (with_holes, {})])
+def test_ishigami_on_the_simulator_under_a_budget_and_with_failed_runs(function, stage):
+    run = myocast.explain(study_of(function, BOX, observed(y=(0, 1), same=(1, 1)), **stage), "out")
+    table = run.table("sobol").set_index("output")
+    assert table.loc["y", "first"].to_list() == pytest.approx(FIRST, abs=0.03)
+    assert table.loc["y", "total"].to_list() == pytest.approx(TOTAL, abs=0.03)
+    assert ((table.total_lower <= table.total) & (table.total <= table.total_upper)).all()
+    assert (table.loc["same", "total"] == 0).all()
+    assert run.summary["simulations"] <= stage.get("budget", np.inf)
+    assert ("those of an emulator" in run.report.read_text()) == (function is with_holes or bool(stage))
+
+
+def test_failed_runs_are_refused_on_the_simulator():
+    with pytest.raises(myocast.NoResult, match="need every run"):
+        myocast.explain(study_of(with_holes, BOX, observed(y=(0, 1))), "out", options={"explainer.on": "simulator"})
+
+
+def test_seed_0_is_a_seed():
+    study = study_of(ishigami, BOX, observed(y=(0, 1))) | {"seed": 0, "explainer": {"samples": 64}}
+    assert myocast.explain(study, "one").table("sobol").equals(myocast.explain(study, "two").table("sobol"))
+
+
+def test_a_screen_fixes_what_does_not_matter():
+    study = study_of(lambda t: {"y": t.a + t.b + 0.001 * t.c}, BOX | {"c": [2, 4]}, observed(y=(0, 0.1)), screen=True)
+    run = myocast.calibrate(study, "run")
+    assert run.summary["stages"][0]["screened"] == {"c": 3}
+    assert run.draws().y.to_numpy() == pytest.approx(run.draws().eval("a + b + 0.003"))
+    assert run.draws().a.std() > 1
+
+
+def test_the_synthetic_heart_is_explained_from_the_command_line():
+    cli("explain", myocast.example("synthetic") / "study.toml", "--out", "out", "--option", "samples=512", "--option", "runs=200")
+    total = myocast.load("out").table("sobol").groupby("parameter").total.sum()
+    assert (total.idxmax(), total.idxmin()) == ("am_ref_lfw", "c3")

@@ -1,0 +1,149 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import myocast
+from helpers import EXPECTED, MONARCH, assert_accurate, cli, needs_monarch_files
+from myocast.observations import read_observations
+
+
+def volume(settings, day=None, **request):
+    name = "LVEDV" if day is None else f"LVEDV@{day}"
+    return myocast.simulate(set=settings, outputs=[name], days=[], growing=[], **request)[name][0]
+
+
+def close_to(value):
+    return pytest.approx(value, rel=1e-3)
+
+
+def test_a_dated_parameter_steps_and_a_ramped_one_runs_and_holds():
+    plan = {"sbv@10": 800, "sbv@30": 1200}
+    assert volume(plan, 9.9) == volume({})
+    assert volume(plan, 29) == close_to(volume({"sbv": 800}))
+    assert volume(plan, 30) == close_to(volume({"sbv": 1200}))
+    assert volume(plan, 9.9, ramp=["sbv"]) == volume({})
+    assert volume(plan, 15, ramp=["sbv"]) == close_to(volume({"sbv": 900}))
+    assert volume(plan, 80, ramp=["sbv"]) == close_to(volume({"sbv": 1200}))
+
+
+def test_the_specific_name_wins_in_any_order():
+    walls = volume({"sf_act_lfw": 0.1, "sf_act_rfw": 0.1, "sf_act_sw": 0.2})
+    assert volume({"sf_act": 0.1, "sf_act_sw": 0.2}) == volume({"sf_act_sw": 0.2, "sf_act": 0.1}) == walls
+    assert volume({"sf_act_p3": 0.2, "sf_act_sw": 0.05, "sf_act": 0.1}) == walls != volume({"sf_act": 0.1})
+
+
+def test_other_walls_follow_the_left_free_wall_at_baseline_only():
+    explicit = {"am_ref_rfw": 1.36 * 7000, "am_ref_sw": 0.53 * 7000, "am_ref_la": 4900, "am_ref_ra": 3570}
+    assert volume({"am_ref_lfw": 7000}) == volume({"am_ref_lfw": 7000} | explicit)
+    unfollowed = {"am_ref_rfw": 8160, "am_ref_sw": 3180, "am_ref_la": 4200, "am_ref_ra": 3060}
+    for preset in "canine", "canine-16":
+        assert volume({"am_ref_lfw@0": 7000}, 0, preset=preset) == close_to(volume({"am_ref_lfw": 7000} | unfollowed))
+
+
+def test_a_preset_can_be_a_file():
+    Path("mine.toml").write_text('base = "human"\nramp = ["hr"]\n[set]\nras = 1.2\n"hr@0" = 60\n"hr@10" = 80\n')
+    assert volume({}, 5, preset="mine.toml") == close_to(volume({"ras": 1.2, "hr": 70}, preset="human"))
+    assert volume({"hr@2": 90}, 20, preset="mine.toml") == close_to(volume({"ras": 1.2, "hr": 90}, preset="human"))
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({"set": {"sf_atc": 0.1}}, "unknown parameter 'sf_atc'. Did you mean 'sf_act'"),
+        ({"set": {"hr": -5}}, "hr is -5, but must be from 10 to 2000"),
+        ({"set": {"hr@soon": 90}}, "the day 'soon'"),
+        ({"set": {"hr@0": 90, "hr@0.0": 95}}, "given twice"),
+        ({"set": {"area_ratio_sw@5": 1}}, "applies once"),
+        ({"set": {"sf_act_p9": 0.1}}, "unknown parameter 'sf_act_p9'"),
+        ({"set": {"fgmax_f_plus": 0.2}}, "'transverse' does not use fgmax_f_plus"),
+        ({"set": {"rmvb@0": 1, "rmvb@9": "inf"}, "ramp": ["rmvb"]}, "must be finite"),
+        ({"ramp": ["rate"]}, "unknown parameter to ramp 'rate'"),
+        ({"preset": "canin"}, "Did you mean 'canine'"),
+        ({"preset": "gone.toml"}, "cannot read gone.toml"),
+        ({"law": "isotropik"}, "Did you mean 'isotropic'"),
+        ({"outputs": ["LVEVD"]}, "unknown output 'LVEVD'"),
+        ({"days": [-1]}, "from 0 to 36500"),
+        ({"refine": "much"}, "refine is 'much', but must be a number"),
+        ({"patches": {"lfw": 0}}, "needs a patch"),
+    ],
+)
+def test_bad_requests_are_named(request_, message):
+    with pytest.raises(myocast.InputError, match=message):
+        myocast.simulate(**request_)
+
+
+def test_plots_and_traces_from_the_command_line():
+    cli(
+        "simulate",
+        "--preset",
+        "canine-16",
+        "--set",
+        "t_act_lfw@0=120",
+        "--days",
+        "0,30",
+        "--plot",
+        "a.svg",
+        "--traces",
+        "t.csv",
+    )
+    picture = Path("a.svg").read_text()
+    assert all(title in picture for title in ("LV volume", "One beat, day 30", "LV mass", "growth in area"))
+    assert pd.read_csv("t.csv").groupby("day", dropna=False).size().to_list() == [200] * 3
+
+
+@needs_monarch_files
+class TestMonarchFiles:
+    def test_single_beats(self):
+        expected = pd.read_csv(EXPECTED / "monarch-files.csv")
+        results = pd.concat(
+            [myocast.simulate(preset=MONARCH / name) for name in expected.pop("file")], ignore_index=True
+        )
+        assert_accurate(results, expected)
+
+    def edited(self, change):
+        file = json.loads((MONARCH / "oomen2022.json").read_text())
+        change(file)
+        Path("edited.json").write_text(json.dumps(file))
+        return "edited.json"
+
+    def test_bundle_branch_block(self):
+        preset = self.edited(lambda file: file["Heart"].update(t_act=file["Growth"]["t_act"][1]["t_act"]))
+        assert_accurate(
+            myocast.simulate(preset=preset), pd.DataFrame({"LVEDV": [104.07], "LVESV": 64.76, "MAP": 34.43})
+        )
+
+    def test_the_schedule_dilates_until_pacing_and_shrinks_after(self):
+        days = [0, 20, 55, 59, 80, 113]
+        row = myocast.simulate(preset=MONARCH / "oomen2022.json", days=days).iloc[0]
+        volumes = [row[f"LVEDV@{day}"] for day in days]
+        assert volumes[:3] == sorted(volumes[:3])
+        assert volumes[2:] == sorted(volumes[2:], reverse=True)
+        assert volumes[2] > 1.1 * volumes[0]
+
+    def test_a_constant_series_does_not_undo_a_setting(self):
+        row = myocast.simulate(preset=MONARCH / "human.json", set={"hr": 60}, days=[30]).iloc[0]
+        assert row["LVEDV@30"] == row["LVEDV"]
+
+    @pytest.mark.parametrize(
+        ("change", "message"),
+        [
+            (lambda file: file["Growth"].update(type="magic"), "Growth: unknown type 'magic'"),
+            (lambda file: file["Circulation"].update(baroreflex=1), "cannot honour .* 'baroreflex'"),
+            (lambda file: file["Growth"].update(growing_walls=[0, 3]), "growing wall 'la'"),
+            (lambda file: file["Growth"]["t_act"][1].update(t_init=59), "t_init is 59, but must be an index"),
+            (lambda file: file["Heart"]["tad"].pop(), "tad must be a list of 23"),
+        ],
+    )
+    def test_what_cannot_be_honoured_is_refused_by_name(self, change, message):
+        with pytest.raises(myocast.InputError, match=message):
+            myocast.simulate(preset=self.edited(change))
+
+    def test_wide_observation_tables(self):
+        acute, limits = read_observations(MONARCH / "kleaveland_baselineacute.csv")
+        long = read_observations(myocast.example("kleaveland") / "baseline.csv")[0]
+        pd.testing.assert_frame_equal(acute.sort_index(), long.sort_index())
+        assert limits["MAP"] == (25, 250)
+        growth = read_observations(MONARCH / "kleaveland_growth.csv")[0]
+        assert growth.loc[["LVEDV", "LVEDV@0", "LVRF@90"], "mean"].to_list() == [48, 52, 0.6]
