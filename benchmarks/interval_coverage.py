@@ -32,7 +32,9 @@ def ranks_of_truth(hearts: int, particles: int, seed: int) -> np.ndarray:
             {
                 "name": name,
                 "vary": vary,
-                "observations": [{"output": key, "mean": rng.normal(truth[key], sd), "sd": sd} for key, sd in sds.items()],
+                "observations": [
+                    {"output": key, "mean": rng.normal(truth[key], sd), "sd": sd} for key, sd in sds.items()
+                ],
             }
             for name, vary, sds in (("baseline", BASELINE, BASELINE_SD), ("growth", GROWTH, GROWTH_SD))
         ]
@@ -51,4 +53,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     found = ranks_of_truth(**vars(parser.parse_args()))
     for level in 0.5, 0.9:
-        print(f"The {level:.0%} intervals hold {np.mean(abs(found - 0.5) <= level / 2):.1%} of {len(found)} simulated hearts.")
+        print(
+            f"The {level:.0%} intervals hold {np.mean(abs(found - 0.5) <= level / 2):.1%} of {len(found)} simulated hearts."
+        )

@@ -17,7 +17,8 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """An error for a name that is not among the known ones, with the nearest of them."""
     names = list(known)
     by_lower_case = {known_name.lower(): known_name for known_name in names}
-    close = get_close_matches(name.lower(), by_lower_case, n=1)
+    close = get_close_matches(name.lower(), by_lower_case, n=5)
+    close.sort(key=lambda other: sorted(other) != sorted(name.lower()))  # swapped letters are the likeliest slip
     advice = f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
     shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
     return InputError(f"unknown {what} {name!r}.{advice} Known: {shown or 'none'}")

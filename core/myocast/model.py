@@ -166,7 +166,7 @@ def _checked(result: pd.DataFrame, rows: int, outputs: Sequence[str]) -> pd.Data
         raise InputError(f"the simulator's outputs must be numbers: {error}") from None
 
     wanted = set(outputs or given)
-    missing = ~np.isfinite(values) & [name in wanted for name in given]
+    missing = ~np.isfinite(values) & np.array([name in wanted for name in given], bool)
     failed = status != OK
     for row in np.flatnonzero(missing.any(axis=1) & ~failed):
         status[row], failed[row] = f"missing output: {given[int(np.argmax(missing[row]))]}", True

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import MONARCH, QUICK, cli, needs_monarch_files
 
 import myocast
+from helpers import MONARCH, QUICK, cli, needs_monarch_files
 
 
 def misfits(run, stages):
@@ -17,12 +17,16 @@ def misfits(run, stages):
     parameters = draws[[name for spec in specs for name in spec["vary"]]]
     assert len(parameters.drop_duplicates()) == 256
     assert draws.verified.all()
-    again = myocast.simulate(parameters, ramp=["hr"], set=study["simulator"]["set"], days=[0, 7, 30, 90][: 4 * stages - 3])
+    again = myocast.simulate(
+        parameters, ramp=["hr"], set=study["simulator"]["set"], days=[0, 7, 30, 90][: 4 * stages - 3]
+    )
     assert again[observations.index].equals(draws[observations.index])
     return (again[observations.index] - observations["mean"]).abs() / observations.sd
 
 
-@pytest.mark.parametrize(("example", "stages", "count"), [("kleaveland", 1, 13), ("kleaveland", 2, 19), ("nakano", 1, 10)])
+@pytest.mark.parametrize(
+    ("example", "stages", "count"), [("kleaveland", 1, 13), ("kleaveland", 2, 19), ("nakano", 1, 10)]
+)
 def test_every_draw_is_within_2_sd_when_simulated_again(example, stages, count, request):
     errors = misfits(request.getfixturevalue(example), stages)
     assert errors.shape == (256, count)
@@ -50,12 +54,20 @@ def test_nakanos_day_90_is_reported_with_its_misses(kleaveland, nakano):
 
 def test_a_scenario_is_compared_draw_by_draw_and_leaves_the_past_alone(kleaveland):
     scenarios = ["repair:rmvb@30=inf", "paced:hr@60=120", "reversing:rmvb@30=inf,tau_f_minus=5"]
-    forecast = myocast.forecast(kleaveland, [20, 45, 90], out="out", scenario=scenarios, chance="LVEDV@90 > 1.2 * LVEDV")
-    rows = forecast.table("forecast").pivot(index="draw", columns="scenario").dropna(subset=[("LVEDV", "repair"), ("LVEDV", "paced")])
+    forecast = myocast.forecast(
+        kleaveland, [20, 45, 90], out="out", scenario=scenarios, chance="LVEDV@90 > 1.2 * LVEDV"
+    )
+    rows = (
+        forecast.table("forecast")
+        .pivot(index="draw", columns="scenario")
+        .dropna(subset=[("LVEDV", "repair"), ("LVEDV", "paced")])
+    )
     assert rows["LVEDV@20"].repair.equals(rows["LVEDV@20"].unchanged)
     assert rows["LVEDV@45"].paced.equals(rows["LVEDV@45"].unchanged)
     assert (rows["LVRF@45"].repair == 0).all()
-    assert (1000 * rows["CO@90"].paced / (rows["LVSV@90"] * (1 - rows["LVRF@90"])).paced).to_numpy() == pytest.approx(120, rel=0.1)
+    assert (1000 * rows["CO@90"].paced / (rows["LVSV@90"] * (1 - rows["LVRF@90"])).paced).to_numpy() == pytest.approx(
+        120, rel=0.1
+    )
 
     change = (rows["LVEDV@90"].repair - rows["LVEDV@90"].unchanged).median()
     differences = forecast.table("differences").set_index(["output", "scenario"])
@@ -78,7 +90,11 @@ def test_failed_draws_are_kept_and_counted_both_ways(kleaveland):
     assert len(rows) == 256
     assert 0 < failed < 256
     chance = forecast.table("chances").iloc[1]
-    assert chance[["probability", "lower", "upper"]].to_list() == [true / (256 - failed), true / 256, (true + failed) / 256]
+    assert chance[["probability", "lower", "upper"]].to_list() == [
+        true / (256 - failed),
+        true / 256,
+        (true + failed) / 256,
+    ]
     assert f"{failed} of 256 draws failed under shock" in forecast.report.read_text()
 
 

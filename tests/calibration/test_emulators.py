@@ -17,7 +17,9 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 def runs(count, seed):
     """Inputs and outputs of very different sizes."""
     inputs = pd.DataFrame(np.random.default_rng(seed).random((count, 3)) * [1, 1e4, 1e-3], columns=list("abc"))
-    return inputs, pd.DataFrame({"wave": np.sin(6 * inputs.a) * inputs.b, "bowl": 1e-6 * (inputs.a - 1e3 * inputs.c) ** 2})
+    return inputs, pd.DataFrame(
+        {"wave": np.sin(6 * inputs.a) * inputs.b, "bowl": 1e-6 * (inputs.a - 1e3 * inputs.c) ** 2}
+    )
 
 
 def fit(count, **options):
@@ -34,7 +36,9 @@ def test_a_thousand_runs_give_gpytorchs_exact_posterior(device):
         exact = model.likelihood(model(torch.as_tensor(fitted.inputs.apply(inputs), device=device)))
         spread = fitted.outputs.spread
         assert variance.to_numpy() == pytest.approx(exact.variance.cpu().numpy().T * spread**2, rel=1e-3)
-        assert ((mean - fitted.outputs.centre) / spread).to_numpy() == pytest.approx(exact.mean.cpu().numpy().T, abs=1e-5)
+        assert ((mean - fitted.outputs.centre) / spread).to_numpy() == pytest.approx(
+            exact.mean.cpu().numpy().T, abs=1e-5
+        )
     assert ((mean - truth).abs() < 4 * variance**0.5).all().all()
     assert (variance**0.5 / truth.std()).median().max() < 2e-3  # GPyTorch's own noise floor alone would give 1e-2
 
@@ -43,7 +47,11 @@ def test_fitting_leaves_global_settings_alone():
     torch.set_num_threads(2)
     before = torch.get_num_threads(), gpytorch.settings.max_cholesky_size.value(), torch.get_rng_state().tolist()
     fit(30).predict(runs(5, 1)[0])
-    assert (torch.get_num_threads(), gpytorch.settings.max_cholesky_size.value(), torch.get_rng_state().tolist()) == before
+    assert (
+        torch.get_num_threads(),
+        gpytorch.settings.max_cholesky_size.value(),
+        torch.get_rng_state().tolist(),
+    ) == before
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -86,7 +94,9 @@ def test_the_filters_drop_a_wild_value_and_a_broken_correlation():
 
 def test_pca_gp_emulates_a_pressure_trace_from_a_few_components():
     rng = np.random.default_rng(0)
-    inputs = pd.DataFrame({"ras": rng.uniform(0.8, 2, 150), "sf_act": rng.uniform(0.1, 0.2, 150), "sbv": rng.uniform(700, 1200, 150)})
+    inputs = pd.DataFrame(
+        {"ras": rng.uniform(0.8, 2, 150), "sf_act": rng.uniform(0.1, 0.2, 150), "sbv": rng.uniform(700, 1200, 150)}
+    )
     names = [f"p_lv_t{percent}" for percent in range(1, 101)]
     traces = myocast.simulate(inputs, outputs=names)[names]
     fitted = PrincipalComponents().fit(inputs[:100], traces[:100], rng)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import QUICK, observed, study_of
 from scipy.stats import kstest
 
 import myocast
+from helpers import QUICK, observed, study_of
 
 SQUARE = {"a": [-1, 1], "b": [-1, 1]}
 
@@ -63,14 +63,19 @@ def test_what_reckless_emulators_cut_away_is_won_back():
     def rough(table):
         return {"y": table.a + 0.1 * np.sin(60 * table.b)}
 
-    run = myocast.calibrate(study_of(rough, SQUARE, observed(y=(0, 0.01)), QUICK | {"caution": 0.01, "first_threshold": 1, "threshold": 1}), "run")
+    run = myocast.calibrate(
+        study_of(rough, SQUARE, observed(y=(0, 0.01)), QUICK | {"caution": 0.01, "first_threshold": 1, "threshold": 1}),
+        "run",
+    )
     assert "wrongly ruled out" in run.report.read_text()
     assert fraction(run) == pytest.approx(0.01, rel=0.2)
     assert_uniform((np.arcsin(np.sin(60 * run.draws().b)) / np.pi) + 0.5)
 
 
 def test_a_later_stage_narrows_the_earlier_parameters_as_a_joint_one_would():
-    study = study_of(lambda t: {"y": t.a, "z": t.a + t.get("b", 0)}, {"a": [0, 1]}, observed(y=(0.5, 0.1)), QUICK | {"draws": 512})
+    study = study_of(
+        lambda t: {"y": t.a, "z": t.a + t.get("b", 0)}, {"a": [0, 1]}, observed(y=(0.5, 0.1)), QUICK | {"draws": 512}
+    )
     study["stage"].append({"name": "later", "vary": {"b": [0, 0.4]}, "observations": observed(z=(0, 0.35))})
     run = myocast.calibrate(study, "run")
     draws = run.draws()
@@ -82,7 +87,9 @@ def test_a_later_stage_narrows_the_earlier_parameters_as_a_joint_one_would():
 def test_a_log_scale_a_discrepancy_and_a_limit_shape_the_set():
     observations = [{"output": "y", "mean": 0, "sd": 0.3, "discrepancy": 0.4}]
     vary = {"a": {"range": [1e-4, 1e4], "scale": "log"}, "b": [0, 1]}
-    run = myocast.calibrate(study_of(lambda t: {"y": np.log10(t.a), "w": t.b}, vary, observations, limits={"w": [0.5, np.inf]}), "run")
+    run = myocast.calibrate(
+        study_of(lambda t: {"y": np.log10(t.a), "w": t.b}, vary, observations, limits={"w": [0.5, np.inf]}), "run"
+    )
     assert fraction(run) == pytest.approx(2 / 8 * 0.5, rel=0.15)
     assert_uniform((run.draws().y + 1) / 2, 2 * run.draws().b - 1)
 
@@ -118,14 +125,19 @@ def test_a_constant_output_a_perfect_fit_and_a_noise_output_all_work(more):
 @pytest.mark.parametrize(
     ("observations", "message"),
     [
-        (observed(y=(5, 0.1), z=(0, 1)), r"miss y \(1, against 5 ± 0.1: 40.* range of a \(at 1\).*y looks out of reach"),
+        (
+            observed(y=(5, 0.1), z=(0, 1)),
+            r"miss y \(1, against 5 ± 0.1: 40.* range of a \(at 1\).*y looks out of reach",
+        ),
         (observed(y=(0.6, 0.05), z=(-0.6, 0.05)), r"miss [yz] .*, [yz] .* y and z look in conflict"),
         (observed(same=(3, 0.1)), r"miss same \(1, against 3"),
     ],
 )
 def test_nothing_plausible_names_what_blocks_it(observations, message):
     with pytest.raises(myocast.NoResult, match=message):
-        myocast.calibrate(study_of(lambda t: {"y": t.a, "z": t.a + 0.01 * t.b, "same": 1.0}, SQUARE, observations), "run")
+        myocast.calibrate(
+            study_of(lambda t: {"y": t.a, "z": t.a + 0.01 * t.b, "same": 1.0}, SQUARE, observations), "run"
+        )
 
 
 def test_a_simulator_that_always_fails_says_why():

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUICK, cli, observed, study_of
 
 import myocast
+from helpers import QUICK, cli, observed, study_of
 
 MODEL = """
 import os, pathlib, signal
@@ -81,8 +81,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_draws(monkeypatch):
     alone, total = prepare("history-matching", monkeypatch)
     Path("fuse").write_text(str(total // 3))
     dask = [sys.executable, "-m", "dask"]
-    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", "at.json"]
-    commands = [[*dask, "scheduler", "--port", "0", *shared], *[[*dask, "worker", "--no-nanny", "--nthreads", "1", *shared]] * 2]
+    shared = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "at.json",
+    ]
+    commands = [
+        [*dask, "scheduler", "--port", "0", *shared],
+        *[[*dask, "worker", "--no-nanny", "--nthreads", "1", *shared]] * 2,
+    ]
     processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
     try:
         from distributed import Client

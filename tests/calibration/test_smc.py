@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TESTS, observed, study_of
 from scipy.stats import kstest, norm
 
 import myocast
+from helpers import TESTS, observed, study_of
 
 SMC = {"use": "smc", "draws": 1000, "particles": 2000}
 DESIGN = np.array([[1, 1, 0], [1, -0.5, 0], [0, 1, 2]])
@@ -41,7 +41,12 @@ def test_each_prior_is_kept_where_the_data_say_nothing():
     vary = {"a": [0, 1], "flat": [2, 6], "log": {"range": [1, 100], "prior": "log-uniform"}, "normal": WIDE}
     run = myocast.calibrate(study_of(lambda t: {"y": t.a}, vary, observed(y=(0.5, 0.001)), SMC), "run")
     draws = run.draws()
-    for shares in (draws.flat - 2) / 4, np.log10(draws.log) / 2, norm.cdf(draws.normal, 0.5), norm.cdf(draws.a, 0.5, 0.001):
+    for shares in (
+        (draws.flat - 2) / 4,
+        np.log10(draws.log) / 2,
+        norm.cdf(draws.normal, 0.5),
+        norm.cdf(draws.a, 0.5, 0.001),
+    ):
         assert kstest(shares, "uniform").pvalue > 0.002
     assert float(run.to_arviz().posterior["log"].mean()) == pytest.approx(draws.log.mean())
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from helpers import cli, observed, study_of
 
 import myocast
+from helpers import cli, observed, study_of
 
 BOX = {name: [-np.pi, np.pi] for name in "abc"}
 FIRST, TOTAL = [0.3139, 0.4424, 0], [0.5576, 0.4424, 0.2437]
@@ -47,6 +47,15 @@ def test_a_screen_fixes_what_does_not_matter():
 
 
 def test_the_synthetic_heart_is_explained_from_the_command_line():
-    cli("explain", myocast.example("synthetic") / "study.toml", "--out", "out", "--option", "samples=512", "--option", "runs=200")
+    cli(
+        "explain",
+        myocast.example("synthetic") / "study.toml",
+        "--out",
+        "out",
+        "--option",
+        "samples=512",
+        "--option",
+        "runs=200",
+    )
     total = myocast.load("out").table("sobol").groupby("parameter").total.sum()
     assert (total.idxmax(), total.idxmin()) == ("am_ref_lfw", "c3")

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TESTS, cli
 
 import myocast
+from helpers import TESTS, cli
 from myocast import Component, hookimpl, hookspec, registry
 
 STUDY = """
@@ -31,7 +31,15 @@ vary = { start = [5, 15], rate = [0.01, 0.3] }
 def with_pack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pack")
     shutil.copytree(TESTS / "packs" / "tank", folder / "source")
-    install = ["install", "--quiet", "--no-build-isolation", "--no-index", "--target", folder / "site", folder / "source"]
+    install = [
+        "install",
+        "--quiet",
+        "--no-build-isolation",
+        "--no-index",
+        "--target",
+        folder / "site",
+        folder / "source",
+    ]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
     return os.environ | {"PYTHONPATH": str(folder / "site")}
 
@@ -76,7 +84,10 @@ def pack(**hooks):
 
 
 def test_a_broken_pack_is_reported_and_the_rest_work():
-    for name, code in {"crashing": "1 / 0", "misspelt": "import myocast\n@myocast.hookimpl\ndef myocast_simulator(): ..."}.items():
+    for name, code in {
+        "crashing": "1 / 0",
+        "misspelt": "import myocast\n@myocast.hookimpl\ndef myocast_simulator(): ...",
+    }.items():
         Path(f"{name}-1.dist-info").mkdir()
         Path(f"{name}-1.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1\n")
         Path(f"{name}-1.dist-info/entry_points.txt").write_text(f"[myocast]\n{name} = {name}\n")

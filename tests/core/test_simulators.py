@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli
 
 import myocast
+from helpers import cli
 
 TABLE = pd.DataFrame({"x": np.arange(10.0)}, index=list("abcdefghij"))
 
@@ -39,7 +39,7 @@ def test_rows_stay_aligned_when_a_function_sorts_or_edits_its_table():
 @pytest.mark.parametrize(
     ("function", "more", "message"),
     [
-        (lambda table: table[["x"]].head(3), {}, "of 10 rows, one for each input, not 3 rows"),
+        (lambda table: table[["x"]].head(3), {"jobs": 1}, "of 10 rows, one for each input, not 3 rows"),
         (lambda table: 5, {}, "not int"),
         (lambda table: {"y": table["xx"]}, {}, "unknown parameter 'xx'. Did you mean 'x'"),
         (lambda table: {"y": table.xx}, {}, "unknown parameter 'xx'"),
@@ -81,4 +81,4 @@ def test_a_missing_program_is_bad_input():
 
 
 def test_one_heart_that_fails_has_no_result():
-    assert "no ejection" in cli("simulate", "--set", "sf_act=0", "--set", "rmvb=0.01", status=1).stderr
+    assert "cavity" in cli("simulate", "--set", "sf_act=0.5", "--set", "sbv=300", status=1).stderr

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import filelock
 import pytest
-from helpers import QUICK, cli, observed, study_of
 
 import myocast
+from helpers import QUICK, cli, observed, study_of
 
 
 def edited(file, old, new):
@@ -56,7 +56,10 @@ def test_a_bad_study_is_refused_before_any_work(file, old, new, message):
 
 def test_bad_input_exits_with_2():
     assert "cannot read gone.toml" in cli("calibrate", "gone.toml", "--out", "run", status=2).stderr
-    assert "is reversed" in cli("calibrate", edited("study.toml", "[300, 1500]", "[9, 3]"), "--out", "run", status=2).stderr
+    assert (
+        "is reversed"
+        in cli("calibrate", edited("study.toml", "[300, 1500]", "[9, 3]"), "--out", "run", status=2).stderr
+    )
 
 
 def test_an_example_does_not_replace_an_edited_copy():
@@ -104,7 +107,9 @@ def test_a_moved_run_forecasts_without_its_study_but_only_with_trust():
     assert len(myocast.load("moved").draws()) == QUICK["draws"]
     assert "--trust" in cli("forecast", "moved", "--days", 5, "--out", "out", status=2).stderr
     assert not Path("ran").exists()
-    done = cli("forecast", "moved", "--days", 5, "--out", "out", "--trust", "--scenario", "a:a@1=3", "--scenario", "b:b@1=3")
+    done = cli(
+        "forecast", "moved", "--days", 5, "--out", "out", "--trust", "--scenario", "a:a@1=3", "--scenario", "b:b@1=3"
+    )
     rows = myocast.load("out").table("forecast").query("scenario == 'a'")
     assert rows["y@5"].equals(3 * rows.a)
     assert "The scenario b changes no output" in done.stdout

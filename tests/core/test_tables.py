@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli
 
 import myocast
+from helpers import cli
 from myocast.tables import write_table
 
 CLEAN = "id,hr,ras\n007,80,1.25\nNone,95,2.5\n"
@@ -63,9 +63,11 @@ def test_a_missing_cell_fails_its_row_only():
 
 
 def test_numbers_survive_a_round_trip_and_formulas_stay_text():
-    table = pd.DataFrame({"id": ["=1+1", "@x", "-2+3", "-7", 'a,"b"'], "x": [0.1 + 0.2, np.inf, np.nan, -1e-300, 1 / 3]})
+    table = pd.DataFrame(
+        {"id": ["=1+1", "@x", "-2+3", "-7", 'a,"b"'], "x": [0.1 + 0.2, np.inf, np.nan, -1e-300, 1 / 3]}
+    )
     write_table("out.csv", table)
-    back = pd.read_csv("out.csv", float_precision="round_trip")
+    back = pd.read_csv("out.csv")
     assert back.id.to_list() == ["'=1+1", "'@x", "'-2+3", "-7", 'a,"b"']
     assert back.x.equals(table.x)
 

@@ -33,7 +33,7 @@ class Run:
         path = self.folder / f"{name}.csv"
         text = dict.fromkeys(("scenario", "status", "output", "parameter", "chance"), "str")
         try:
-            return pd.read_csv(path, float_precision="round_trip", keep_default_na=False, na_values=[""], dtype=text)
+            return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot read {path}: {error}") from None
 

@@ -118,5 +118,7 @@ def _notes(request: Request, results: Results) -> list[str]:
         if name != UNCHANGED and result.equals(results[UNCHANGED]):
             notes.append(f"The scenario {name} changes no output. Check its names, and that it starts by the last day.")
         simulator, table = request.setup(name)
-        notes += [f"Under {name}, {caveat}" for caveat in simulator.caveats(table, request.days, list(request.draws.columns))]
+        notes += [
+            f"Under {name}, {caveat}" for caveat in simulator.caveats(table, request.days, list(request.draws.columns))
+        ]
     return notes
