@@ -115,6 +115,9 @@ def read_study(
         for number, stage in enumerate(keys.stage, 1):
             with located(f"stage {stage.get('name', number)!r}"):
                 stages.append(_read_stage(structure(StageKeys, stage), model, stages, folder))
+        outputs = {name for stage in stages for name in [*stage.observations.index, *stage.limits]}
+        if both := outputs.intersection(name for stage in stages for name in stage.vary):
+            raise InputError(f"{min(both)} is both a varied parameter and an output. Give the output another name")
     return Study(keys.seed, model, stages, keys, folder)
 
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
 from myocast.contracts.problem import Array
@@ -28,3 +29,11 @@ def spread_out(points: Array, count: int, rng: np.random.Generator) -> Array:
         offsets = scaled - scaled[chosen[-1]]
         distance = np.minimum(distance, np.einsum("ij,ij->i", offsets, offsets))
     return pool[chosen]
+
+
+def dips(points: Array, heights: Array, count: int) -> Array:
+    """The bottoms of separate valleys: of the lowest quarter of the points, those farthest from any lower one."""
+    low = points[np.argsort(heights, kind="stable")[: max(len(points) // 4, 1)]]
+    scaled = low / np.maximum(points.std(axis=0), 1e-300)
+    to_lower = np.where(np.tri(len(low), k=-1, dtype=bool), cdist(scaled, scaled, "sqeuclidean"), np.inf).min(axis=1)
+    return low[np.argsort(-to_lower, kind="stable")[:count]]

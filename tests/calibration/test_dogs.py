@@ -34,6 +34,10 @@ def test_every_draw_is_within_2_sd_when_simulated_again(example, stages, count, 
     assert errors.max().max() > 1.95  # the draws reach the edge of the plausible set
 
 
+def test_outliers_are_filtered_from_the_first_waves_training(kleaveland):
+    assert kleaveland.table("baseline/waves").filtered[0] > 0
+
+
 def test_the_same_seed_gives_the_same_draws_on_any_number_of_threads(kleaveland):
     again = myocast.calibrate(kleaveland.folder.parent / "study.toml", "again", jobs=1)
     assert again.draws().equals(kleaveland.draws())
@@ -65,9 +69,9 @@ def test_a_scenario_is_compared_draw_by_draw_and_leaves_the_past_alone(kleavelan
     assert rows["LVEDV@20"].repair.equals(rows["LVEDV@20"].unchanged)
     assert rows["LVEDV@45"].paced.equals(rows["LVEDV@45"].unchanged)
     assert (rows["LVRF@45"].repair == 0).all()
-    assert (1000 * rows["CO@90"].paced / (rows["LVSV@90"] * (1 - rows["LVRF@90"])).paced).to_numpy() == pytest.approx(
-        120, rel=0.1
-    )
+    course = {"hr": 88, "hr@0": 128, "hr@30": 92, "hr@59.999": 87.5, "hr@60": 120}  # the ramp, cut short
+    paced = myocast.simulate(kleaveland.draws().loc[rows.index, :"tau_r_minus"], ramp=["hr"], set=course, days=[90])
+    assert rows["LVEDV@90"].paced.to_numpy() == pytest.approx(paced["LVEDV@90"].to_numpy(), rel=0.01)
 
     change = (rows["LVEDV@90"].repair - rows["LVEDV@90"].unchanged).median()
     differences = forecast.table("differences").set_index(["output", "scenario"])

@@ -51,6 +51,21 @@ def test_two_separate_pieces_keep_their_shares():
     assert_uniform(draws.d**2)
 
 
+def test_two_sharp_valleys_in_five_dimensions_both_survive_the_emulators():
+    def balls(table):
+        here, there = (np.linalg.norm(table - centre, axis=1) for centre in (0.5, np.array([-0.6, 0, 0, 0, 0])))
+        return {"r": np.minimum(here / 0.2, there / 0.16)}
+
+    run = myocast.calibrate(study_of(balls, {name: [-1, 1] for name in "abcde"}, observed(r=(0, 0.5)), {}), "run")
+    assert fraction(run) == pytest.approx(8 * np.pi**2 / 15 * (0.2**5 + 0.16**5) / 32, rel=0.2)
+    assert (run.draws().a < 0).mean() == pytest.approx(0.16**5 / (0.2**5 + 0.16**5), abs=0.09)
+
+
+def test_an_output_named_like_a_varied_parameter_is_refused():
+    with pytest.raises(myocast.InputError, match="a is both a varied parameter and an output"):
+        myocast.calibrate(study_of(lambda t: {"a": 2 * t.a}, SQUARE, observed(a=(0, 1))), "run")
+
+
 def test_the_simulator_alone_finds_a_tiny_ball():
     vary = {name: [-1, 1] for name in "abcde"}
     study = study_of(lambda t: {"r": np.sqrt((t**2).sum(axis=1))}, vary, observed(r=(0, 0.025)), {"waves": 0})
@@ -108,7 +123,6 @@ def test_draws_in_an_outputs_far_tail_are_kept():
     study = study_of(lambda t: {"y": np.exp(6 * t.a), "z": t.b}, SQUARE, observed(y=(300, 50), z=(0, 1)))
     run = myocast.calibrate(study, "run")
     assert fraction(run) == pytest.approx(np.log(2) / 12, rel=0.15)
-    assert run.table("fit/waves").filtered[0] > 0
 
 
 @pytest.mark.parametrize("more", [{"calibrator.nth": 2}, {"emulator.use": "pca-gp"}])

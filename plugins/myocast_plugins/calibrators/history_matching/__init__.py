@@ -35,6 +35,7 @@ class HistoryMatching(Calibrator):
     cloud: int = option(8192, help="the points to refill to, once under half are left", low=1024, high=2**20)
     nth: int = option(1, help="waves use the n-th largest implausibility; draws must still meet every one", low=1)
     caution: float = option(3, help="emulator SDs by which a point must miss to be ruled out", low=0.01, high=100)
+    volume_error: float = option(0.05, help="the relative error to aim at for the plausible fraction", low=0.01)
     mad: float = option(6, help="training runs beyond this many scaled MADs are outliers", low=1)
 
     def check(self, box: Box, budget: int | None) -> None:
@@ -53,7 +54,7 @@ class HistoryMatching(Calibrator):
         del region
         waves.run_all()
         region = waves.region.with_size(max(self.cloud, 2 * self.draws), bench, bench.rng("cloud"))
-        checked = Verification.of(targets, run, bench, region, self.draws)
+        checked = Verification.of(targets, run, bench, region, self.draws, self.volume_error)
 
         sections = []
         warnings: list[str] = []
@@ -128,5 +129,5 @@ def _emulated_draws(waves: Waves, points: Array) -> Array:
             expected |= dict(wave.validated.fitted.mean(unit_table(points, waves.parameters)).items())
     plausible = np.ones(len(points), bool)
     for name, mean in expected.items():
-        plausible &= waves.rule(str(name), waves.targets.threshold, 1)(mean.to_numpy(float)) <= 0
+        plausible &= waves.rule(str(name), waves.targets.threshold, 1)(np.asarray(mean, np.float64)) <= 0
     return points[plausible]

@@ -13,6 +13,7 @@ from myocast_plugins.calibrators.runs import Runs
 FEWEST_FOR_VOLUME = 512  # plausible runs: a standard error of 4.4% at worst
 RUNG = 1 / 6  # the share of points that each step down the ladder keeps
 MOST_RUNGS = 40
+MOST_ENLARGEMENT = 8
 RUNS_PER_POINT = 40  # that moving a population can cost
 
 
@@ -27,14 +28,22 @@ class Verification:
     volume: float = 0.0
     untried: Array = np.empty((0, 0))  # noqa: RUF009 - only ever replaced
     ladder: tuple[float, ...] = ()
+    variance: float = 0.0  # relative, of the volume, from counting the simulated points
     recovered: float = 0.0  # the share of the plausible set that the emulators had ruled out
 
     @classmethod
-    def of(cls, targets: Targets, run: Runs, bench: Bench, region: Region, draws: int) -> "Verification":
+    def of(cls, targets: Targets, run: Runs, bench: Bench, region: Region, draws: int, error: float) -> "Verification":
+        """`error` is the relative standard error to aim at for the volume."""
         self = cls(targets, run, bench, region, uniform(region.cloud[:0], values=np.empty((0, len(targets.names)))))
         wanted = max(draws, FEWEST_FOR_VOLUME) if self._affords(8 * FEWEST_FOR_VOLUME) else draws
         self._sample(wanted)
         self._descend(wanted)
+        # A long ladder is noisy. It is only worth a larger population once it is known to lead somewhere.
+        more = int(wanted * min(self.variance / error**2, MOST_ENLARGEMENT))
+        if self.found and more > 1.5 * wanted and self._affords(len(self.ladder) * 3 * more):
+            self._sample(more)
+            self._descend(more)
+            self.population = self.population.distinct(bench.rng("thin")).take(slice(2 * wanted))
         if self.found and self._affords(len(self.population.points)) and len(self.population.points) >= wanted:
             self._release()
         return self
@@ -50,7 +59,7 @@ class Verification:
         """Simulate points of the cloud until enough are plausible, or too few are for that to end well."""
         self.bench.say("verifying draws")
         cloud = uniform(self.region.cloud).distinct(self.bench.rng("verify")).points
-        values = self.population.values
+        values = self.population.values[:0]
         while (plausible := int(np.sum(self.targets.worst(values) <= self.targets.threshold))) < wanted:
             expected = (wanted - plausible) * (len(values) + 1) / (plausible + 1)
             if len(values) >= 4 * wanted and len(values) + expected > len(cloud) and self._affords(4 * wanted):
@@ -62,7 +71,7 @@ class Verification:
                 break
             values = np.vstack([values, self.run(cloud[len(values) : len(values) + count])])
         self.population, self.untried = uniform(cloud[: len(values)], values=values), cloud[len(values) :]
-        self.volume = self.region.volume
+        self.volume, self.level, self.ladder, self.variance = self.region.volume, np.inf, (), 0.0
 
     def _descend(self, wanted: int) -> None:
         """Subset simulation: lower the threshold by rungs, refilling at each, until enough meet the final one."""
@@ -82,6 +91,7 @@ class Verification:
                 level = final
             inside = misfit <= level
             self.population, self.volume, self.level = self.population.take(inside), self.volume * inside.mean(), level
+            self.variance += (1 - inside.mean()) / len(np.unique(self.population.points, axis=0))
             if not can_go_on or (self.found and inside.sum() >= wanted):
                 return
             self.bench.say(f"closing in, at {level:.3g} SD")

@@ -14,7 +14,7 @@ from myocast_plugins.calibrators.history_matching.filters import typical
 from myocast_plugins.calibrators.history_matching.region import Cut, Region, spared
 from myocast_plugins.calibrators.history_matching.targets import Targets, Window
 from myocast_plugins.calibrators.runs import Runs, unit_table
-from myocast_plugins.designs import spread_out
+from myocast_plugins.designs import dips, spread_out
 from myocast_plugins.emulators.validation import FEWEST_RUNS, HELD_OUT, Validated, fit_and_validate
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 THRESHOLD_STEP = 0.5
 SAMPLE = 512  # points that rank the rules
+GENTLE_SHARE = 1 / 6  # of the cloud, which a doubted emulator must spare
+DIP_SAMPLE = 4096
 MOST_TRAINING = 400
 MOST_RUNGS = 4
 
@@ -79,11 +81,11 @@ class Waves:
         # The held-out runs are a fair sample of the cloud, where a space-filling design favours its rim.
         fair = cloud[rng.choice(len(cloud), round(HELD_OUT * size), replace=False)]
         design = np.vstack([fair, spread_out(cloud, size - len(fair), rng)])
-        results = self.run(design)
         reusable = np.flatnonzero(spared(self.region.cuts, self.points, self.bench))[::-1]
         reusable = reusable[: max(MOST_TRAINING * np.isfinite(self.bench.runs_left), self.options.runs) - size]
+        earlier_runs = len(self.points)
+        results = self._simulate(design)
         points, values = np.vstack([design, self.points[reusable]]), np.vstack([results, self.values[reusable]])
-        self.points, self.values = np.vstack([self.points, design]), np.vstack([self.values, results])
 
         held_out = np.arange(len(points)) < len(fair)
         ran = ~np.isnan(values[:, 0])
@@ -102,20 +104,44 @@ class Waves:
             )
 
         scheduled = max(self.options.threshold, self.options.first_threshold - THRESHOLD_STEP * len(self.done))
-        threshold = self._cut(validated, scheduled, rng)
+        threshold = scheduled
+        if validated and validated.usable:
+            threshold = self._cut(validated, max(scheduled, self._safe_threshold(validated, size // 10)), rng)
         if failure_cut := self._failure_cut(inputs, ran, held_out, rng):
             self._try(failure_cut, self.region.cuts, rng)
         return Wave(
             threshold,
             threshold > scheduled,
-            len(design),
-            int(np.isnan(results[:, 0]).sum()),
+            len(self.points) - earlier_runs,
+            int(np.isnan(self.values[earlier_runs:, 0]).sum()),
             int((ran & ~training).sum()),
             float(np.mean(self.targets.worst(results[: len(fair)]) <= self.options.threshold)),
             validated,
             self.region.volume,
             self.region.cloud[:2000],
         )
+
+    def _safe_threshold(self, validated: Validated, count: int) -> float:
+        """Simulate the bottom of each emulated valley. If one is truly deeper, only a gentle cut is safe.
+
+        An emulator rounds off a narrow valley, and would rule out that piece of the set unseen by any fair sample.
+        """
+        sample = self.region.cloud[:DIP_SAMPLE]
+        implausibility = self._implausibility(validated, sample)
+        points = dips(sample, implausibility, int(min(count, self.bench.runs_left)))
+        simulated = pd.DataFrame(self._simulate(points), columns=self.targets.names)
+        mean, variance = (
+            part[validated.usable] for part in validated.fitted.predict(unit_table(points, self.parameters))
+        )
+        doubt = 2 * (variance * validated.inflation[validated.usable]) ** 0.5
+        best_hope = (0 * mean + self.targets.observations["mean"]).clip(mean - doubt, mean + doubt).fillna(simulated)
+        deeper = self.targets.worst(simulated.to_numpy()) < self.targets.worst(best_hope[self.targets.names].to_numpy())
+        return float(np.quantile(implausibility, GENTLE_SHARE)) if deeper.any() else 0
+
+    def _simulate(self, points: Array) -> Array:
+        values = self.run(points)
+        self.points, self.values = np.vstack([self.points, points]), np.vstack([self.values, values])
+        return values
 
     def _training_rows(self, values: Array, ran: np.ndarray) -> np.ndarray:
         """Without outliers and runs beyond the limits. The better half stays, as the observations may lie in a tail."""
@@ -136,10 +162,8 @@ class Waves:
         window = Window(-np.inf, 0.2, 0, 0, self.options.caution, self.options.caution, learnt.inflation["failed"])
         return [Cut(learnt.fitted, self.parameters, {"failed": window})] if learnt.usable else []
 
-    def _cut(self, validated: Validated | None, scheduled: float, rng: np.random.Generator) -> float:
+    def _cut(self, validated: Validated, scheduled: float, rng: np.random.Generator) -> float:
         """Narrow the region. If too few points would be left to go on from, take a ladder of higher thresholds."""
-        if not (validated and validated.usable):
-            return scheduled
         earlier_cuts, last = self.region.cuts, np.inf
         for _ in range(MOST_RUNGS if np.isfinite(self.bench.runs_left) else 1):  # cheap runs are a better ladder
             threshold = scheduled
