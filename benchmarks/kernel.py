@@ -1,0 +1,69 @@
+"""The heart simulator's speed beside MONARCH's, its scaling and its memory."""
+
+import argparse
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import peer
+from timing import command, print_machine, seconds
+
+import myocast
+from helpers import random_courses, random_hearts
+
+
+def each(table, jobs=1, **request):
+    return seconds(partial(myocast.simulate, table, jobs=jobs, **request)) / len(table)
+
+
+def compare(what, ours, theirs):
+    print(f"{what:<38}{1e6 * ours:>9,.0f} µs   MONARCH {theirs:6.3f} s {theirs / ours:>9,.0f} times")
+
+
+def beside_monarch(patch_file):
+    print("MONARCH is timed here." if peer.IMPORTABLE else "MONARCH is not importable: its stated times are scaled.")
+    hearts, courses = random_hearts(50_000, seed=1), random_courses(4000, seed=1)
+    steady = peer.on_hearts(hearts.head(40), "steady")
+    compare("Steady state, in a batch on one core", each(hearts), steady)
+    compare("90 days of growth, likewise", each(courses, days=[0, 30, 90]), peer.on_hearts(courses.head(12), "growth"))
+    singles = [hearts.iloc[[row]] for row in range(40)]
+    compare("One heart in one Python call", np.mean([each(single) for single in singles]), steady)
+    varied = pd.DataFrame({"hr": np.random.default_rng(1).uniform(80, 120, 8000)})
+    theirs = peer.on_files([patch_file] * 3, "steady") if patch_file and peer.IMPORTABLE else peer.scaled("steady")
+    compare("23 patches, in a batch on one core", each(varied, preset=patch_file or "canine-16"), theirs)
+
+
+def scaling():
+    hearts = random_hearts(400_000, seed=2)
+    print(f"Two cores are {each(hearts.head(100_000)) / each(hearts.head(100_000), jobs=2):.2f} times one.")
+    print("µs a heart, by rows:", {rows: round(1e6 * each(hearts.head(rows)), 1) for rows in (4000, 40_000, 400_000)})
+    counts = {total: {"lfw": total - 4} for total in (5, 10, 23, 50)}
+    times = {total: round(1e6 * each(hearts.head(4000), patches=patches), 1) for total, patches in counts.items()}
+    print("µs a heart, by patches:", times)
+
+
+def a_million_hearts():
+    with tempfile.TemporaryDirectory() as folder:
+        table, out = Path(folder, "in.csv"), Path(folder, "out.csv")
+        random_hearts(1_000_000, seed=3).to_csv(table, index=False)
+        took, peak = command("simulate", "--table", table, "--out", out)
+        print(f"A million hearts, from CSV to CSV: {took:.1f} s and {peak:.2f} GB.")
+        process = subprocess.Popen([sys.executable, "-m", "myocast", "simulate", "--table", table, "--out", out])
+        time.sleep(took / 2)
+        process.send_signal(signal.SIGINT)
+        print(f"Ctrl-C halfway stops them in {seconds(process.wait, 1):.2f} s.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--patch-file", type=Path, help="MONARCH's oomen2022.json, in place of the canine-16 preset")
+    print_machine()
+    beside_monarch(parser.parse_args().patch_file)
+    scaling()
+    a_million_hearts()
