@@ -31,4 +31,6 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/kernel.py
+	$(BIN)/python benchmarks/robustness.py
 	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/interval_coverage.py

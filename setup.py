@@ -28,13 +28,14 @@ TUNING = [
     "-fno-tree-pre",
     "-fno-tree-sink",
     "-fno-split-paths",
-    # Unroll each loop's two vectors and interleave them.
+    # Unroll a loop's two vectors, but never its lanes: that comes before vectorising, and prevents it.
+    "--param=max-completely-peel-times=4",
     "--param=max-completely-peeled-insns=2000",
-    "-fschedule-insns",
-    "-fsched-pressure",
 ]
 AVX2 = ["-mavx2", "-mfma", "-mtune=znver3"]
-X86_BUILDS = {"_avx2": AVX2, "_avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]}
+AVX512 = ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
+INTERLEAVE = ["-fschedule-insns", "-fsched-pressure"]  # the two vectors, where there are registers enough
+X86_BUILDS = {"_avx2": AVX2, "_avx512": AVX2 + AVX512 + INTERLEAVE}
 
 
 class BuildKernel(build_ext):

@@ -53,6 +53,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     found = ranks_of_truth(**vars(parser.parse_args()))
     for level in 0.5, 0.9:
-        print(
-            f"The {level:.0%} intervals hold {np.mean(abs(found - 0.5) <= level / 2):.1%} of {len(found)} simulated hearts."
-        )
+        held = np.mean(abs(found - 0.5) <= level / 2)
+        print(f"The {level:.0%} intervals hold {held:.1%} of {len(found)} simulated hearts.")

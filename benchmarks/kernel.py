@@ -28,7 +28,7 @@ def compare(what, ours, theirs):
 
 def beside_monarch(patch_file):
     print("MONARCH is timed here." if peer.IMPORTABLE else "MONARCH is not importable: its stated times are scaled.")
-    hearts, courses = random_hearts(50_000, seed=1), random_courses(4000, seed=1)
+    hearts, courses = random_hearts(20_000, seed=1), random_courses(2000, seed=1)
     steady = peer.on_hearts(hearts.head(40), "steady")
     compare("Steady state, in a batch on one core", each(hearts), steady)
     compare("90 days of growth, likewise", each(courses, days=[0, 30, 90]), peer.on_hearts(courses.head(12), "growth"))
@@ -40,9 +40,9 @@ def beside_monarch(patch_file):
 
 
 def scaling():
-    hearts = random_hearts(400_000, seed=2)
-    print(f"Two cores are {each(hearts.head(100_000)) / each(hearts.head(100_000), jobs=2):.2f} times one.")
-    print("µs a heart, by rows:", {rows: round(1e6 * each(hearts.head(rows)), 1) for rows in (4000, 40_000, 400_000)})
+    hearts = random_hearts(200_000, seed=2)
+    print(f"Two cores are {each(hearts.head(50_000)) / each(hearts.head(50_000), jobs=2):.2f} times one.")
+    print("µs a heart, by rows:", {rows: round(1e6 * each(hearts.head(rows)), 1) for rows in (2000, 20_000, 200_000)})
     counts = {total: {"lfw": total - 4} for total in (5, 10, 23, 50)}
     times = {total: round(1e6 * each(hearts.head(4000), patches=patches), 1) for total, patches in counts.items()}
     print("µs a heart, by patches:", times)

@@ -1,5 +1,6 @@
 """The command line: a thin layer on the functions of the same names. It imports little, so that help is quick."""
 
+import gc
 import sys
 import tomllib
 from pathlib import Path
@@ -190,6 +191,7 @@ def _print_answer(run: "myocast.Run") -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # at the default of 700, collecting slows the back ends' imports
     try:
         app(prog_name="myocast")
     except NoResult as error:

@@ -16,6 +16,7 @@ from myocast.contracts import OK, Quantity, Simulator
 from myocast.contracts.simulator import look_up
 from myocast.errors import InputError, located, unknown
 from myocast.execution import Executor
+from myocast.frames import frame
 
 RESERVED = ("status", "verified", "draw", "scenario")
 
@@ -74,12 +75,12 @@ class Model:
             raise InputError(f"{name} is {value:g}, but must be {quantity.allowed}")
         return value
 
-    def complete(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table with the fixed parameters added."""
+    def complete(self, table: pd.DataFrame, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """The table with the fixed parameters added. `columns` renames its own."""
         values = np.empty((len(table), table.shape[1] + len(self.fixed)), order="F")
         values[:, : table.shape[1]] = table.to_numpy(float)
         values[:, table.shape[1] :] = list(self.fixed.values())
-        return pd.DataFrame(values, columns=[*table.columns, *self.fixed], copy=False)
+        return frame(values, [*(table.columns.tolist() if columns is None else columns), *self.fixed])
 
 
 def run(
@@ -92,10 +93,10 @@ def run(
     done: Callable[[pd.DataFrame, pd.DataFrame], None] | None = None,
 ) -> pd.DataFrame:
     """A row of outputs and `status` for each row. `done` gets each batch and its results as soon as they exist."""
-    size = min(simulator.batch_rows(list(table.columns), outputs), most_rows or len(table))
+    size = min(simulator.batch_rows(table.columns.tolist(), outputs), most_rows or len(table))
     workers = executor.workers
     count = min(workers * math.ceil(len(table) / max(size, 1) / workers), len(table))  # the same number for each
-    batches = [table.iloc[len(table) * k // count : len(table) * (k + 1) // count] for k in range(count)]
+    batches = [table[len(table) * k // count : len(table) * (k + 1) // count] for k in range(count)]
     results = {}
     for position, result in executor.each(partial(_run_batch, simulator, outputs), batches, simulator.threadsafe):
         results[position] = result
@@ -122,7 +123,7 @@ def _run_batch(simulator: Simulator, outputs: Sequence[str], batch: pd.DataFrame
 
 def _refusals(simulator: Simulator, batch: pd.DataFrame) -> dict[int, str]:
     known = simulator.parameters()
-    quantities = [look_up("parameter", name, known)[1] for name in batch.columns]
+    quantities = [look_up("parameter", name, known)[1] for name in batch.columns.tolist()]
     values = batch.to_numpy(float)
     allowed = (values >= [q.low for q in quantities]) & (values <= [q.high for q in quantities])
     refusals = {}
@@ -154,8 +155,10 @@ def _checked(result: pd.DataFrame, rows: int, outputs: Sequence[str]) -> pd.Data
     given = names.distinct(result.columns.tolist())
     status = np.full(rows, OK, object)
     if "status" in given:
-        status = result.pop("status").to_numpy(object, copy=True)
-        given.remove("status")
+        place = given.index("status")
+        status = result.iloc[:, place].to_numpy(object, copy=True)
+        result = result.iloc[:, :-1] if place == len(given) - 1 else result.drop(columns=result.columns[place])
+        del given[place]
     for output in set(outputs).difference(given):
         if (status == OK).any():
             raise unknown("output", output, given)
@@ -171,15 +174,11 @@ def _checked(result: pd.DataFrame, rows: int, outputs: Sequence[str]) -> pd.Data
     for row in np.flatnonzero(missing.any(axis=1) & ~failed):
         status[row], failed[row] = f"missing output: {given[int(np.argmax(missing[row]))]}", True
     values[failed] = np.nan
-    checked = pd.DataFrame(values, columns=given, copy=False)
-    checked["status"] = pd.array(status, dtype="str")
-    return checked
+    return frame(values, given, status)
 
 
 def _failed(statuses: list[str], outputs: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame(np.nan, index=range(len(statuses)), columns=list(outputs)).assign(
-        status=pd.array(statuses, dtype="str")
-    )
+    return frame(np.full((len(statuses), len(outputs)), np.nan), outputs, statuses)
 
 
 def failure_counts(status: "pd.Series[str]") -> str:

@@ -16,6 +16,7 @@ from myocast.contracts import Emulator
 from myocast.errors import InputError
 from myocast.execution import Executor
 from myocast.files import replacing
+from myocast.frames import frame
 from myocast.model import Model
 
 T = TypeVar("T")
@@ -41,8 +42,7 @@ class Store:
         keys = map(np.ndarray.tobytes, table.to_numpy(float)) if rows else ()
         found = {position: rows[key] for position, key in enumerate(keys) if rows and key in rows}
         values = np.reshape([values for values, _ in found.values()], (len(found), len(outputs)))
-        status = pd.array([status for _, status in found.values()], dtype="str")
-        return pd.DataFrame(values, index=list(found), columns=list(outputs)).assign(status=status)
+        return frame(values, outputs, [status for _, status in found.values()]).set_axis(list(found))
 
     def add(self, table: pd.DataFrame, result: pd.DataFrame, outputs: Sequence[str]) -> None:
         finished = ~result["status"].str.startswith("error").to_numpy()  # the machine may be to blame, so try again

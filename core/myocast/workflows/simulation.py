@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from myocast import model, names
 from myocast.errors import InputError, located
 from myocast.execution import executor_for
 from myocast.files import PathLike
+from myocast.frames import frame
 from myocast.model import Model
 from myocast.progress import progress
 from myocast.report import save_picture
@@ -42,10 +44,12 @@ def simulate(
         raise InputError(f"{len(inputs):,} rows of {len(wanted):,} outputs exceed {MOST_CELLS:,} values. Ask for fewer")
     with executor_for(jobs, scheduler) as executor, progress("Simulating", len(inputs) * (len(inputs) > 99)) as update:
         result = model.run(chosen.simulator, inputs, wanted, executor, done=lambda rows, _: update(advance=len(rows)))
-    ids = [given[[name]].reset_index(drop=True) for name in given.columns if _is_id(name)]
-    echoed = [name for name in result.columns if name in inputs.columns]
+    ids = [given[[name]].reset_index(drop=True) for name in given.columns.tolist() if _is_id(name)]
+    echoed = list(set(result.columns.tolist()).intersection(inputs.columns.tolist()))
     joined = pd.concat([*ids, inputs, result.drop(columns=echoed) if echoed else result], axis=1)
-    return joined.set_axis(table.index) if isinstance(table, pd.DataFrame) else joined
+    if isinstance(table, pd.DataFrame):
+        joined.index = table.index
+    return joined
 
 
 def traces(table: Table = None, *, days: Iterable[float] | str | None = None, **simulator: Any) -> pd.DataFrame:
@@ -73,18 +77,18 @@ def _read_request(
 ) -> tuple[Model, pd.DataFrame, pd.DataFrame, list[float]]:
     chosen = Model.from_table(simulator, Path())
     if table is None:
-        table = pd.DataFrame(index=[0])
+        table = frame(np.empty((1, 0)), [])
     elif isinstance(table, Mapping):
         table = pd.DataFrame(table, index=[0] if all(map(pd.api.types.is_scalar, table.values())) else None)
     given = read_table(table)
     with located("the table" if given is table else table):
-        columns = [name for name in given.columns if not _is_id(name)]
+        columns = [name for name in given.columns.tolist() if not _is_id(name)]
         free = chosen.free_parameters(columns)
         inputs = given if len(columns) == given.shape[1] else given[columns]
         if any(kind.kind not in "fiub" for kind in inputs.dtypes):
             inputs = pd.DataFrame({name: numbers(given, name) for name in columns})
-    inputs = chosen.complete(inputs.set_axis(free, axis=1))
-    return chosen, given, inputs, names.days_of(inputs.columns) if days is None else read_days(days)
+    inputs = chosen.complete(inputs, free)
+    return chosen, given, inputs, names.days_of([*free, *chosen.fixed]) if days is None else read_days(days)
 
 
 def _is_id(column: object) -> bool:

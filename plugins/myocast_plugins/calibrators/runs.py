@@ -8,6 +8,7 @@ import pandas as pd
 from myocast.contracts import OK, Bench, NothingFits, Stage
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
+from myocast.frames import frame
 from myocast.model import failure_counts
 
 SMALLEST_BUDGET = 30
@@ -50,7 +51,7 @@ class Runs:
 
 def unit_table(points: Array, parameters: Sequence[str]) -> pd.DataFrame:
     """An emulator's inputs. A later stage's parameters come after those of an earlier stage's emulator."""
-    return pd.DataFrame(points[:, : len(parameters)], columns=list(parameters), copy=False)
+    return frame(points[:, : len(parameters)], parameters)
 
 
 def check_budget(budget: int | None) -> None:

@@ -80,16 +80,25 @@ class GaussianProcesses(Emulator):
 
 def _maximise_likelihood(model: BatchedGP, iterations: int) -> None:
     """Rprop, which treats each output on its own. torch.optim has it too, but takes a second to import."""
-    likelihood = gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model)
     free = {name.rpartition(".")[2]: raw for name, raw in model.named_parameters() if raw.requires_grad}
     steps = {name: torch.full_like(raw, 0.4) for name, raw in free.items()}
     signs = {name: torch.zeros_like(raw) for name, raw in free.items()}
     for _ in range(iterations):
-        total = likelihood(model(*model.train_inputs), model.train_targets).sum()
-        gradients = torch.autograd.grad(total, list(free.values()))
+        gradients = _likelihood_gradients(model, list(free.values()))
         with torch.no_grad():
             for (name, raw), gradient in zip(free.items(), gradients, strict=True):
                 agreement = gradient.sign() * signs[name]
                 steps[name] = (steps[name] * torch.where(agreement < 0, 0.5, 1 + 0.2 * agreement)).clamp(max=1)
                 signs[name] = gradient.sign() * (agreement >= 0)
                 raw.add_(signs[name] * steps[name]).clamp_(*map(math.log, BOUNDS[name]))
+
+
+def _likelihood_gradients(model: BatchedGP, raws: list[torch.Tensor]) -> tuple[torch.Tensor, ...]:
+    """Of the log marginal likelihood. Its closed form in the covariance is quicker than autograd through Cholesky."""
+    prior = model.likelihood(model.forward(*model.train_inputs))
+    covariance = prior.lazy_covariance_matrix.to_dense()
+    with torch.no_grad():
+        inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance))
+        weights = inverse @ (model.train_targets - prior.mean)[..., None]
+        by_covariance = torch.baddbmm(inverse, weights, weights.mT, beta=-0.5, alpha=0.5)
+    return torch.autograd.grad(covariance, raws, by_covariance)

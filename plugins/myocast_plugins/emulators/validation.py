@@ -1,16 +1,20 @@
 """Fitting any emulator, and judging it on runs that it has not seen."""
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from myocast import figures
 from myocast.contracts import Emulator, FittedEmulator, Picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 HELD_OUT = 0.2
 FEWEST_RUNS = 8
+MOST_SHOWN = 30
 WORST_INFLATION = 36  # of the variance
 
 
@@ -39,17 +43,28 @@ class Validated:
         return list(self.simulated.columns[~(hopeless | (self.r2 < 0)).to_numpy()])
 
     def picture(self, of: str) -> Picture:
-        r2 = self.r2
+        """All outputs share one set of axes, which draws many times faster than a grid of them."""
+        r2 = self.r2.head(MOST_SHOWN)
+        across = min(len(r2), 5)
 
-        def draw(axes: Any, name: str) -> None:
-            axes.vlines(self.simulated[name], *(self.mean[name] + k * self.sd[name] for k in (-2, 2)), linewidth=0.6)
-            axes.plot(self.simulated[name], self.mean[name], ".", markersize=4)
-            ends = self.simulated[name].min(), self.simulated[name].max()
-            axes.plot(ends, ends, color="0.4", linewidth=0.8)
-            axes.set_title(f"{name}, R² {r2[name]:.3f}", fontsize=9)
+        def draw(figure: "Figure") -> None:
+            axes = figure.add_subplot(aspect="equal")
+            cells = []
+            for place, name in enumerate(r2.index):
+                left, bottom = 1.2 * (place % across), -1.4 * (place // across)
+                low, span = self.simulated[name].min(), np.ptp(self.simulated[name]) or 1
+                heights = [(self.mean[name] + k * self.sd[name] - low) / span for k in (0, -2, 2)]
+                cells.append([left + (self.simulated[name] - low) / span, *(bottom + np.clip(heights, -0.1, 1.1))])
+                axes.plot(*np.add([[0, 0, 1, 0, 1], [1, 0, 0, 0, 1]], [[left], [bottom]]), color="0.6", linewidth=0.7)
+                axes.text(left + 0.5, bottom + 1.12, f"{name}, R² {r2[name]:.3f}", ha="center", fontsize=9)
+            simulated, mean, lower, upper = np.hstack(cells)
+            axes.vlines(simulated, lower, upper, linewidth=0.6)
+            axes.plot(simulated, mean, ".", color="C0", markersize=4)
+            axes.margins(0.01)
+            axes.set_axis_off()
 
-        caption = f"Emulated (up, ± 2 SD) against simulated (across), for held-out runs {of}."
-        return figures.panels(draw, list(self.simulated.columns), caption, columns=5)
+        caption = f"Emulated (up, ± 2 SD) against simulated (across), over the range of the held-out runs {of}."
+        return Picture(draw, caption, (1.9 * max(across, 2), 2.25 * math.ceil(len(r2) / across)))
 
 
 def fit_and_validate(

@@ -66,13 +66,15 @@ class Waves:
 
     def converged(self) -> bool:
         """At the final threshold, when the cloud is largely plausible or has stopped shrinking."""
+        cheap = np.isinf(self.bench.runs_left)
+        if cheap and self.done and self.done[-1].truly_plausible >= 0.25:
+            return True  # verifying the cloud as it is costs less than another wave
         if len(self.done) < 2:
             return False
         before, last = self.done[-2:]
         if last.raised:  # stuck above the schedule
             return len(self.done) > 2 and self.done[-3].raised and last.threshold > 0.9 * self.done[-3].threshold
         remaining = last.volume / before.volume
-        cheap = np.isinf(self.bench.runs_left)
         plausible_enough = last.truly_plausible / remaining >= (0.1 if cheap else 0.8)
         return last.threshold <= self.options.threshold and (remaining > (0.6 if cheap else 0.9) or plausible_enough)
 

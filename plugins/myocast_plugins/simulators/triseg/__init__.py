@@ -23,7 +23,7 @@ from myocast_plugins.simulators.triseg.outputs import DEFAULTS, outputs_of
 from myocast_plugins.simulators.triseg.parameters import GROWTH, declared
 from myocast_plugins.simulators.triseg.preset import BUILT_IN, check_choices, load_preset
 
-SOLVES_PER_BATCH = 8192  # of a five-patch heart: about a sixth of a second, so Ctrl-C is quick
+SOLVES_PER_BATCH = 4096  # of a five-patch heart: a fifth of a second at most, so Ctrl-C is quick
 MOST_TRACE_ROWS = 5_000_000
 
 

@@ -9,6 +9,7 @@ from attrs import frozen
 
 import myocast_kernels as kernel
 from myocast import names
+from myocast.frames import frame
 from myocast.user_code import UserFunction
 from myocast_plugins.simulators.triseg.anatomy import Anatomy
 from myocast_plugins.simulators.triseg.beat import PERCENTS, Beat
@@ -95,9 +96,7 @@ class Heart:
         for column, (base, day) in enumerate(map(names.split, outputs)):
             values[:, column] = courses[base][:, moments[day]]
         values[result.status != 0] = np.nan
-        frame = pd.DataFrame(values, columns=list(outputs), copy=False)
-        frame["status"] = pd.Series(_statuses(result), dtype=object)
-        return frame
+        return frame(values, outputs, _statuses(result))
 
     def traces(self, table: pd.DataFrame, days: Sequence[float], wanted: Sequence[str] | None = None) -> pd.DataFrame:
         """Samples at even times through each steady beat, the last at its end. A failed heart's are empty."""

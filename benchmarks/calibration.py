@@ -1,0 +1,87 @@
+"""The dog studies through the command line, and ruling out candidates beside plain GPyTorch."""
+
+import tempfile
+import tomllib
+from pathlib import Path
+
+import gpytorch
+import numpy as np
+import pandas as pd
+import torch
+from threadpoolctl import threadpool_limits
+from timing import command, print_machine, seconds
+
+import myocast
+from myocast.contracts import Box, Range
+from myocast.observations import read_observations
+from myocast_plugins.calibrators.history_matching.targets import Window
+from myocast_plugins.designs import sobol_points
+from myocast_plugins.emulators.gp import GaussianProcesses
+
+THRESHOLD = 3
+CHUNK = 128  # plain GPyTorch's fastest, of 64 to 2048
+
+
+def commands(folder):
+    for arguments in ["--help"], ["plugins"]:
+        print(f"myocast {arguments[0]}: {min(command(*arguments)[0] for _ in range(3)):.2f} s")
+    for name in "kleaveland", "nakano":
+        took, peak = command(
+            "calibrate", myocast.example(name, folder / name) / "study.toml", "--out", folder / name / "run"
+        )
+        print(f"myocast calibrate, {name}: {took:.1f} s and {peak:.2f} GB")
+    loan, day90 = f"{folder}/kleaveland/run:growth", folder / "nakano/day90.csv"
+    took, _ = command("forecast", folder / "nakano/run", "--borrow", loan, "--against", day90, "--out", folder / "out")
+    print(f"myocast forecast, Nakano's day 90: {took:.1f} s")
+
+
+def first_wave(example):
+    """Kleaveland's first emulators, their rules by the paper's implausibility, and 2^20 candidates."""
+    study = tomllib.loads((example / "study.toml").read_text())
+    box = Box({name: Range(tuple(bounds)) for name, bounds in study["stage"][0]["vary"].items()})
+    observations, rng = read_observations(example / "baseline.csv")[0], np.random.default_rng(0)
+    runs = myocast.simulate(box.table(sobol_points(160, len(box), rng)), **study["simulator"]).query("status == 'ok'")
+    fitted = GaussianProcesses().fit(runs[list(box)], runs[observations.index], rng)
+    rules = {
+        name: Window(mean, mean, THRESHOLD * sd, 0, THRESHOLD, caution=1e-6)
+        for name, mean, sd in observations[["mean", "sd"]].itertuples()
+    }
+    candidates = box.table(sobol_points(2**20, len(box), rng))
+    strictest_first = sorted(rules, key=lambda name: fitted.passes(candidates[:512], {name: rules[name]}).mean())
+    return fitted, {name: rules[name] for name in strictest_first}, observations, candidates
+
+
+def plain_gpytorch(fitted, observations, candidates):
+    model, scaling = fitted.model.eval(), fitted.outputs
+    observed, sd = observations.loc[scaling.names, ["mean", "sd"]].to_numpy().T
+    kept = []
+    with torch.no_grad(), gpytorch.settings.fast_pred_var():
+        for chunk in torch.as_tensor(fitted.inputs.apply(candidates)).split(CHUNK):
+            predicted = model.likelihood(model(chunk))
+            mean = predicted.mean.numpy().T * scaling.spread + scaling.centre
+            variance = predicted.variance.numpy().T * scaling.spread**2
+            kept.append((abs(mean - observed) <= THRESHOLD * np.sqrt(sd**2 + variance)).all(axis=1))
+    return np.concatenate(kept)
+
+
+def ruling_out(example):
+    fitted, rules, observations, candidates = first_wave(example)
+    kept = {}
+    chunks = [candidates[start : start + 2**15] for start in range(0, len(candidates), 2**15)]
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        ours = seconds(lambda: kept.update(ours=np.concatenate([fitted.passes(chunk, rules) for chunk in chunks])))
+        plain = seconds(lambda: kept.update(plain=plain_gpytorch(fitted, observations, candidates)), 1)
+    kept = pd.DataFrame(kept)
+    print(
+        f"Ruling out 2^20 candidates on one core: {ours:.2f} s, and {plain:.1f} s in plain GPyTorch: {plain / ours:.0f}"
+        f" times. They keep {kept.ours.sum():,} and {kept.plain.sum():,} points, and differ on"
+        f" {sum(kept.ours != kept.plain)}."
+    )
+
+
+if __name__ == "__main__":
+    print_machine()
+    with tempfile.TemporaryDirectory() as scratch:
+        commands(Path(scratch))
+        ruling_out(Path(scratch, "kleaveland"))
