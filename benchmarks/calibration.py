@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
-from timing import command, print_machine, seconds
 
 import myocast
 from myocast.contracts import Box, Range
@@ -17,6 +16,7 @@ from myocast.observations import read_observations
 from myocast_plugins.calibrators.history_matching.targets import Window
 from myocast_plugins.designs import sobol_points
 from myocast_plugins.emulators.gp import GaussianProcesses
+from timing import command, print_machine, seconds
 
 THRESHOLD = 3
 CHUNK = 128  # plain GPyTorch's fastest, of 64 to 2048

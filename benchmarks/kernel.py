@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import peer
-from timing import command, print_machine, seconds
 
 import myocast
-from helpers import random_courses, random_hearts
+import peer
+from hearts import random_courses, random_hearts
+from timing import command, print_machine, seconds
 
 
 def each(table, jobs=1, **request):

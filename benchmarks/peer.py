@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from timing import reference_loop, seconds
 
 from myocast_plugins.simulators.triseg import TriSeg, monarch
+from timing import reference_loop, seconds
 
 IMPORTABLE = find_spec("monarch") is not None
 STATED = {"steady": 0.37, "growth": 3.5, "loop": 0.086}  # seconds, on one core

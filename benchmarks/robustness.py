@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from timing import print_machine
 
 import myocast
-from helpers import in_tolerances
+from hearts import in_tolerances
 from myocast_plugins.simulators.triseg import TriSeg
 from myocast_plugins.simulators.triseg.preset import BUILT_IN
+from timing import print_machine
 
 HEARTS, SAMPLE = 10_000, 300
 #: Each parameter is log-uniform from the preset's value over this factor to it times this factor.

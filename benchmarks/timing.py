@@ -5,11 +5,8 @@ import platform
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import myocast_kernels
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the accuracy tables' ranges and tolerances
 
 
 def seconds(function, repeats=3):

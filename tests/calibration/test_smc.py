@@ -4,7 +4,8 @@ import pytest
 from scipy.stats import kstest, norm
 
 import myocast
-from helpers import TESTS, observed, study_of
+from helpers import observed, study_of
+from interval_coverage import ranks_of_truth
 
 SMC = {"use": "smc", "draws": 1000, "particles": 2000}
 DESIGN = np.array([[1, 1, 0], [1, -0.5, 0], [0, 1, 2]])
@@ -56,9 +57,7 @@ def test_data_that_the_model_cannot_explain_are_flagged():
     assert any("misses y by 10.1 SD" in line for line in run.summary["answer"])
 
 
-def test_intervals_for_day_90_hold_the_truth_about_as_often_as_they_claim(monkeypatch):
-    monkeypatch.syspath_prepend(TESTS.parent / "benchmarks")
-    from interval_coverage import ranks_of_truth
+def test_intervals_for_day_90_hold_the_truth_about_as_often_as_they_claim():
 
     ranks = ranks_of_truth(hearts=10, particles=128, seed=1)
     assert ((ranks > 0.05) & (ranks < 0.95)).sum() >= 7

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import myocast
-from helpers import EXPECTED, assert_accurate, cli, in_tolerances, random_courses, random_hearts
+from hearts import in_tolerances, random_courses, random_hearts
+from helpers import EXPECTED, assert_accurate, cli
 from myocast_kernels import INSTRUCTION_SETS
 
 DAYS = [0, 2, 10, 30, 60, 90]

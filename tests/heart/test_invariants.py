@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import myocast
-from helpers import random_courses, random_hearts
+from hearts import random_courses, random_hearts
 from myocast_plugins.simulators.triseg import TriSeg
 from myocast_plugins.simulators.triseg.preset import BUILT_IN
 
