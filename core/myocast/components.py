@@ -9,6 +9,7 @@ from attrs import frozen
 
 from myocast import options, registry
 from myocast.errors import InputError
+from myocast.files import checksum
 
 T = TypeVar("T")
 SOURCES = "inputs"  # the folder of a run that holds the copies
@@ -23,11 +24,12 @@ class Choice(Generic[T]):
 
     def copies(self) -> dict[str, Path]:
         """The files by their places in a run folder."""
-        return {f"{SOURCES}/{number}/{path.name}": path for number, path in enumerate(self.files.values(), 1)}
+        return {f"{SOURCES}/{checksum(path)[:12]}/{path.name}": path for path in self.files.values()}
 
     def resolved(self) -> dict[str, Any]:
         """All options, defaults too, with files named by their places in a run folder."""
-        places = dict(zip(self.files, self.copies(), strict=True))
+        place_of = {path: place for place, path in self.copies().items()}
+        places = {text: place_of.get(path) for text, path in self.files.items()}
         table = {"use": self.use}
         for name, field in options.fields(type(self.component)).items():
             table[name] = getattr(self.component, name)
@@ -35,22 +37,26 @@ class Choice(Generic[T]):
                 table[name] = _relocated(self.given[name], places.get)
         return table
 
-    def runs_code(self) -> list[str]:
-        """The options that name the user's code, as text."""
-        return [
+    def require_trust(self, run_folder: Path, trust: bool) -> None:
+        """Refuse to go on if a saved run's options name code."""
+        code = [
             f"{name} = {self.given[name]!r}"
             for name, field in options.fields(type(self.component)).items()
-            if field.metadata.get("code") and self.given.get(name) not in (None, field.default)
+            if field.metadata.get("code") and self.given.get(name) not in (None, {}, field.default)
         ]
+        if code and not trust:
+            raise InputError(f"{run_folder} would run its own code ({', '.join(code)}). If you trust it, pass --trust")
 
 
-def choose(contract: type[T], table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[T]:
+def choose(contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[Any]:
     """Build the component that `table` describes. Files are looked for in `folder`."""
     kind = contract.__name__.lower()
     given = dict(table)
     use = given.pop("use", default)
     if not isinstance(use, str):
         raise InputError(f"`use` must name a {kind}. `myocast plugins` lists them")
+    if kind == "predictor" and "." in use and not registry.installed().has(use):  # an estimator's import path
+        use, given = "estimator", {"path": use, **given}
     cls = registry.installed().load(use, kind)
     if not (isinstance(cls, type) and issubclass(cls, contract)):
         raise InputError(f"the {kind} {use!r} is not a subclass of myocast.contracts.{contract.__name__}")
@@ -75,6 +81,8 @@ def choose(contract: type[T], table: Mapping[str, Any], folder: Path, default: s
 
 def _relocated(value: Any, place: Callable[[str], str | None]) -> Any:
     """The value with each "path" or "path:name" moved to where `place` says, if it says."""
+    if isinstance(value, Mapping):
+        return {key: item if key == "use" else _relocated(item, place) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_relocated(item, place) for item in value]
     if not isinstance(value, str | os.PathLike):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from myocast.errors import InputError
+from myocast.progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,6 +47,15 @@ class Executor:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
+
+    def in_order(self, doing: str, function: Callable[[T], R], items: list[T], threadsafe: bool = True) -> Iterator[R]:
+        """Like `map`, with a progress bar."""
+        results = {}
+        with progress(doing, len(items)) as update:
+            for position, result in self.each(function, items, threadsafe):
+                results[position] = result
+                update(advance=1)
+        return map(results.pop, range(len(items)))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -1,8 +1,10 @@
 """Reading the user's text files, and writing results so that a reader sees all of a file or none."""
 
+import hashlib
 import json
 import math
 import os
+import shutil
 import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
@@ -38,6 +40,11 @@ def read_json(path: PathLike) -> Any:
         raise InputError(f"{path} is not valid JSON: {error}") from None
 
 
+def checksum(path: PathLike) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary path that becomes `path` if the block succeeds."""
@@ -50,7 +57,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield partial
         partial.replace(final)
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
+
+
+def remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -66,6 +77,8 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
+    if hasattr(value, "columns"):
+        return "(a DataFrame)"
     if hasattr(value, "tolist"):
         return plain(value.tolist())
     if callable(value):

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import pluggy
 
+#: A pack says which it is written for with `MYOCAST_CONTRACT = 1`. It changes only when old packs would break.
+CONTRACT = 1
+
 hookspec = pluggy.HookspecMarker("myocast")
 hookimpl = pluggy.HookimplMarker("myocast")
 
@@ -39,6 +42,30 @@ def myocast_calibrators() -> Iterable[Component]:
 @hookspec
 def myocast_explainers() -> Iterable[Component]:
     """Subclasses of `myocast.contracts.Explainer`."""
+    return ()
+
+
+@hookspec
+def myocast_predictors() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.Predictor`."""
+    return ()
+
+
+@hookspec
+def myocast_augmenters() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.Augmenter`."""
+    return ()
+
+
+@hookspec
+def myocast_featurizers() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.Featurizer`."""
+    return ()
+
+
+@hookspec
+def myocast_selectors() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.Selector`."""
     return ()
 
 

@@ -31,7 +31,7 @@ class Model:
         """From a study's [simulator] table, whose `set` is the core's."""
         given = dict(table)
         fixed = given.pop("set", None) or {}
-        model = cls(choose(Simulator, given, folder, default="triseg"), {})  # type: ignore[type-abstract]
+        model = cls(choose(Simulator, given, folder, default="triseg"), {})
         with located("set"):
             return cls(model.choice, model.settings(fixed))
 

@@ -10,7 +10,8 @@ import pandas as pd
 from myocast import names
 from myocast.errors import InputError, located, unknown
 from myocast.files import PathLike
-from myocast.tables import numbers, read_table, row_name
+from myocast.table_files import read_table
+from myocast.tables import numbers, row_name
 
 COLUMNS = ("output", "day", "mean", "sd", "discrepancy")
 NOTES = ("unit", "units", "note", "notes", "comment", "source")  # for the reader's eyes only

@@ -16,7 +16,7 @@ KINDS = tuple(name.removeprefix("myocast_").removesuffix("s") for name in vars(h
 class Entry(NamedTuple):
     kind: str
     name: str
-    target: str
+    target: str | type
     summary: str
     package: str
 
@@ -31,10 +31,13 @@ class Registry:
             package = point.dist.name if point.dist else point.name
             try:
                 self.add(point.load(), package)
-            except Exception as error:  # one broken pack must not take the others down
+            except (Exception, SystemExit) as error:  # one broken pack must not take the others down
                 self.problems.append(f"the plugin pack {package} is broken: {type(error).__name__}: {error}")
 
     def add(self, pack: object, package: str) -> None:
+        wanted = getattr(pack, "MYOCAST_CONTRACT", hookspec.CONTRACT)
+        if wanted != hookspec.CONTRACT:
+            raise InputError(f"it is written for contract {wanted}, and this myocast has {hookspec.CONTRACT}")
         # A manager for each pack, so that a fault is laid at the right door and nothing of a faulty pack is kept.
         manager = pluggy.PluginManager("myocast")
         manager.add_hookspecs(hookspec)
@@ -46,6 +49,21 @@ class Registry:
             for components in getattr(manager.hook, f"myocast_{kind}s")()
             for component in components
         ]
+
+    def warnings(self) -> list[str]:
+        """The packs that are broken, and the names that clash."""
+        packages: dict[tuple[str, str], list[str]] = {}
+        for entry in self.entries:
+            packages.setdefault((entry.kind, entry.name), []).append(entry.package)
+        clashes = [
+            f"{' and '.join(owners)} each have a {kind} named {name!r}. Write '{owners[-1]}:{name}' to choose"
+            for (kind, name), owners in packages.items()
+            if len(owners) > 1
+        ]
+        return self.problems + clashes
+
+    def has(self, name: str) -> bool:
+        return any(name in (entry.name, f"{entry.package}:{entry.name}") for entry in self.entries)
 
     def find(self, name: str, kind: str | None = None) -> Entry:
         candidates = [entry for entry in self.entries if kind in (None, entry.kind)]
@@ -61,8 +79,8 @@ class Registry:
     def load(self, name: str, kind: str | None = None) -> Any:
         entry = self.find(name, kind)
         try:
-            return pkgutil.resolve_name(entry.target)
-        except Exception as error:
+            return pkgutil.resolve_name(entry.target) if isinstance(entry.target, str) else entry.target
+        except (Exception, SystemExit) as error:
             raise InputError(
                 f"the {entry.kind} {name!r} of {entry.package} does not load: {type(error).__name__}: {error}"
             ) from error

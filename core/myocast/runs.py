@@ -14,13 +14,13 @@ import pandas as pd
 
 from myocast import registry
 from myocast.errors import InputError
-from myocast.files import PathLike, plain, read_json, replacing, write_text
-from myocast.tables import write_table
+from myocast.files import PathLike, plain, read_json, remove, replacing, write_text
+from myocast.table_files import write_table
 
 FORMAT = 1
 SUMMARY, REPORT, LOCK = "summary.json", "report.html", ".lock"
 RUNNING, DONE, NO_RESULT = "running", "done", "no result"
-LIBRARIES = ("numpy", "pandas", "scipy", "torch", "gpytorch", "SALib")
+LIBRARIES = ("numpy", "pandas", "scipy", "torch", "gpytorch", "SALib", "scikit-learn", "lightgbm", "catboost", "optuna")
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -73,8 +73,8 @@ def writing(out: PathLike, kind: str, identity: Mapping[str, Any], overwrite: bo
         holds = _make_room(folder, kind, plain(identity), overwrite) if (folder / SUMMARY).exists() else []
         writer = RunWriter(folder, {"format": FORMAT, "kind": kind, "status": RUNNING, **identity})
         writer.update(versions=_versions(), holds=holds)
-        for leftover in folder.rglob(".partial-*"):
-            leftover.unlink()
+        for leftover in list(folder.rglob(".partial-*")):
+            remove(leftover)
         yield writer
 
 
@@ -93,7 +93,7 @@ def _make_room(folder: Path, kind: str, identity: Mapping[str, Any], overwrite: 
     for name in old["holds"]:
         path = (folder / name).resolve()
         if folder.resolve() in path.parents:
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            remove(path)
     return []
 
 

@@ -1,7 +1,5 @@
 """A calibration study, read and checked whole before any work starts."""
 
-import copy
-import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -16,10 +14,11 @@ from myocast import names
 from myocast.components import SOURCES, Choice, choose
 from myocast.contracts import Box, Calibrator, Emulator, Explainer, Range
 from myocast.errors import InputError, located
-from myocast.files import PathLike, plain, read_toml
+from myocast.files import PathLike, plain
 from myocast.model import Model
 from myocast.observations import Limits, read_observations
 from myocast.options import option, structure
+from myocast.study_files import source_name, study_table
 
 MOST_PARAMETERS = 100
 
@@ -90,22 +89,15 @@ class Study:
         study |= {kind: choice.resolved() for kind, choice in choices.items()}
         return dict(plain(study | {"stage": [stage.resolved() for stage in self.stages]}))
 
-    def checksums(self) -> dict[str, str]:
-        copies = self.model.choice.copies()
-        return {place: hashlib.sha256(path.read_bytes()).hexdigest() for place, path in copies.items()}
-
 
 def read_study(
     source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any] | None = None, folder: Path = Path()
 ) -> Study:
     """`overrides` has keys such as "calibrator.draws" and "stage.growth.budget"."""
-    if isinstance(source, Mapping):
-        table = dict(source)
-    else:
-        table, folder = read_toml(source), Path(source).parent
+    table, folder = study_table(source, overrides, folder)
     with located(source_name(source)):
-        for key, value in (overrides or {}).items():
-            table = _overridden(table, re.split(r"\.(?!\d)", key), value)
+        if "targets" in table:
+            raise InputError("this study has targets, so it is for `myocast train`")
         keys = structure(StudyKeys, table)
         if not keys.stage:
             raise InputError("a study needs at least one [[stage]]")
@@ -119,25 +111,6 @@ def read_study(
         if both := outputs.intersection(name for stage in stages for name in stage.vary):
             raise InputError(f"{min(both)} is both a varied parameter and an output. Give the output another name")
     return Study(keys.seed, model, stages, keys, folder)
-
-
-def source_name(source: PathLike | Mapping[str, Any]) -> str:
-    return "the study" if isinstance(source, Mapping) else str(source)
-
-
-def _overridden(table: Any, path: list[str], value: Any) -> Any:
-    if not path:
-        return value
-    table = copy.copy(table)
-    if isinstance(table, list):
-        matches = [place for place, item in enumerate(table) if isinstance(item, dict) and item.get("name") == path[0]]
-        if not matches:
-            raise InputError(f"an option is for the stage {path[0]!r}, which the study does not have")
-        table[matches[0]] = _overridden(table[matches[0]], path[1:], value)
-        return table
-    if not isinstance(table, Mapping):
-        raise InputError(f"an option sets {path[0]!r} inside {table!r}, which is not a table")
-    return {**table, path[0]: _overridden(table.get(path[0], {}), path[1:], value)}
 
 
 def _read_stage(keys: StageKeys, model: Model, earlier: list[StageSpec], folder: Path) -> StageSpec:

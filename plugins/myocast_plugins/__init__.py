@@ -37,7 +37,53 @@ def myocast_calibrators() -> list[Component]:
 
 @hookimpl
 def myocast_explainers() -> list[Component]:
-    return _components("explainers", ("sobol", "sobol:Sobol", "Sobol indices of a simulator, on SALib"))
+    return _components(
+        "explainers",
+        ("sobol", "sobol:Sobol", "Sobol indices of a simulator, on SALib"),
+        ("shap", "shapley:Shap", "SHAP values of any predictor"),
+    )
+
+
+@hookimpl
+def myocast_predictors() -> list[Component]:
+    return _components(
+        "predictors",
+        ("auto", "blend:Auto", "A blend of a linear model, a support vector machine and shallow boosted trees"),
+        ("gbdt", "boosting:Gbdt", "Gradient-boosted trees, on LightGBM"),
+        ("dart", "boosting:Dart", "Boosted trees with dropout, on LightGBM"),
+        ("goss", "boosting:Goss", "Boosted trees with gradient-based one-side sampling, on LightGBM"),
+        ("catboost", "cat_boost:CatBoost", "Boosted symmetric trees, on CatBoost"),
+        ("random-forest", "forests:RandomForest", "A random forest"),
+        ("adaboost", "forests:AdaBoost", "AdaBoost on decision trees"),
+        ("svm", "smooth:Svm", "A support vector machine with an RBF kernel"),
+        ("mlp", "smooth:Mlp", "A neural network with one hidden layer"),
+        ("linear", "smooth:Linear", "Ridge or logistic regression"),
+        ("estimator", "imported:Imported", "Any scikit-learn estimator, by its import path"),
+    )
+
+
+@hookimpl
+def myocast_augmenters() -> list[Component]:
+    return _components(
+        "augmenters",
+        ("self-training", "self_training:SelfTraining", "A teacher labels the unlabelled rows"),
+        ("virtual-patients", "virtual_patients:VirtualPatients", "Rows drawn from a model of the training rows"),
+        ("simulated-patients", "simulated_patients:SimulatedPatients", "Simulated hearts like the training rows"),
+    )
+
+
+@hookimpl
+def myocast_featurizers() -> list[Component]:
+    return _components(
+        "featurizers",
+        ("windkessel", "windkessel:Windkessel", "Resistances, compliance and wave reflection from waveforms"),
+        ("twin", "twin:Twin", "A fitted heart for each patient"),
+    )
+
+
+@hookimpl
+def myocast_selectors() -> list[Component]:
+    return _components("selectors", ("rrelieff", "rrelieff:RReliefF", "Ranks features by RReliefF"))
 
 
 @hookimpl

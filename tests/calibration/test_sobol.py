@@ -18,7 +18,7 @@ def with_holes(table):
 
 @pytest.mark.parametrize(("function", "stage"), [(ishigami, {}), (ishigami, {"budget": 900}), (with_holes, {})])
 def test_ishigami_on_the_simulator_under_a_budget_and_with_failed_runs(function, stage):
-    run = myocast.explain(study_of(function, BOX, observed(y=(0, 1), same=(1, 1)), **stage), "out")
+    run = myocast.explain(study_of(function, BOX, observed(y=(0, 1), same=(1, 1)), **stage), out="out")
     table = run.table("sobol").set_index("output")
     assert table.loc["y", "first"].to_list() == pytest.approx(FIRST, abs=0.03)
     assert table.loc["y", "total"].to_list() == pytest.approx(TOTAL, abs=0.03)
@@ -30,12 +30,12 @@ def test_ishigami_on_the_simulator_under_a_budget_and_with_failed_runs(function,
 
 def test_failed_runs_are_refused_on_the_simulator():
     with pytest.raises(myocast.NoResult, match="need every run"):
-        myocast.explain(study_of(with_holes, BOX, observed(y=(0, 1))), "out", options={"explainer.on": "simulator"})
+        myocast.explain(study_of(with_holes, BOX, observed(y=(0, 1))), out="out", options={"explainer.on": "simulator"})
 
 
 def test_seed_0_is_a_seed():
     study = study_of(ishigami, BOX, observed(y=(0, 1))) | {"seed": 0, "explainer": {"samples": 64}}
-    assert myocast.explain(study, "one").table("sobol").equals(myocast.explain(study, "two").table("sobol"))
+    assert myocast.explain(study, out="one").table("sobol").equals(myocast.explain(study, out="two").table("sobol"))
 
 
 def test_a_screen_fixes_what_does_not_matter():

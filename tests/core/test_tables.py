@@ -6,7 +6,7 @@ import pytest
 
 import myocast
 from helpers import cli
-from myocast.tables import write_table
+from myocast.table_files import write_table
 
 CLEAN = "id,hr,ras\n007,80,1.25\nNone,95,2.5\n"
 

@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,19 +39,27 @@ def drawn(picture: Picture) -> Iterator["Figure"]:
         yield figure
 
 
-def save_picture(picture: Picture, path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
+    """A PDF file gets a page for each picture, and an image the first one."""
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".png", ".svg", ".pdf"):
         raise InputError(f"the plot {path} must end in .png, .svg or .pdf")
-    with drawn(picture) as figure, replacing(path) as partial:
-        figure.savefig(partial)
+    if not pictures:
+        raise InputError("there is nothing to plot")
+    with replacing(path) as partial, PdfPages(partial) if suffix == ".pdf" else nullcontext(partial) as file:
+        for picture in pictures if suffix == ".pdf" else pictures[:1]:
+            with drawn(picture) as figure:
+                figure.savefig(file, format=suffix[1:])  # type: ignore[arg-type]
 
 
-def write_report(path: Path, title: str, sections: Sequence[Section]) -> None:
+def write_report(path: Path, title: str, sections: Sequence[Section], note: str = "") -> None:
     from jinja2 import Environment
 
     template = files(__name__).joinpath("page.html").read_text(encoding="utf-8")
     shown = [(section.title, [_shown(block) for block in section.blocks]) for section in sections if section.blocks]
-    write_text(path, Environment(autoescape=True).from_string(template).render(title=title, sections=shown))
+    write_text(path, Environment(autoescape=True).from_string(template).render(title=title, note=note, sections=shown))
 
 
 def _shown(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
@@ -84,5 +92,7 @@ def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping):
         for name, item in value.items():
             yield from _flattened(item, f"{key}.{name}" if key else name)
-    elif value not in (None, [], ()):
+    elif isinstance(value, list | tuple) and any(isinstance(item, Mapping) for item in value):
+        yield from _flattened(dict(enumerate(value, 1)), key)
+    elif value not in (None, [], (), ""):
         yield key, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

@@ -2,7 +2,6 @@
 
 import math
 import uuid
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +17,7 @@ from myocast.execution import Executor
 from myocast.files import replacing
 from myocast.frames import frame
 from myocast.model import Model
+from myocast.seeds import seeded
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -103,7 +103,3 @@ class StageBench:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return self.executor.map_here(function, items)
-
-
-def seeded(seed: int, *keys: str | int) -> np.random.Generator:
-    return np.random.default_rng([seed, *(zlib.crc32(str(key).encode()) for key in keys)])

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Rows = list[dict[str, str]]
+SCRIPT = "(script)"  # in place of a package
 
 
 def plugins(name: str | None = None) -> "pd.DataFrame":
@@ -22,6 +23,23 @@ def plugins(name: str | None = None) -> "pd.DataFrame":
     if name is None:
         return pd.DataFrame(components())
     return pd.DataFrame([{"kind": kind, **row} for kind, rows in describe(name).items() for row in rows])
+
+
+def register(name: str, component: type, summary: str = "") -> None:
+    """Make a class of a script or a notebook available as `use = name`, in this process. It may be done again."""
+    from myocast import contracts
+
+    kinds = [kind for kind in registry.KINDS if kind != "example"]
+    fitting = [k for k in kinds if isinstance(component, type) and issubclass(component, getattr(contracts, k.title()))]
+    if not fitting:
+        raise InputError(f"{component!r} must be a subclass of one of {', '.join(map(str.title, kinds))}")
+    entry = registry.Entry(fitting[0], name, component, summary, SCRIPT)
+    entries = registry.installed().entries
+    for other in [other for other in entries if other[:2] == entry[:2]]:
+        if other.package != SCRIPT:
+            raise InputError(f"{other.package} already has a {other.kind} named {name!r}. Choose another name")
+        entries.remove(other)
+    entries.append(entry)
 
 
 def components() -> Rows:
@@ -77,7 +95,7 @@ def example(name: str | None = None, folder: PathLike | None = None) -> "pd.Data
         import pandas as pd
 
         return pd.DataFrame(examples())
-    package, _, inside = registry.installed().find(name, "example").target.partition(":")
+    package, _, inside = str(registry.installed().find(name, "example").target).partition(":")
     target = Path(folder or name)
     with resources.as_file(resources.files(package)) as root:
         sources = [path for path in sorted((root / inside).rglob("*")) if path.is_file() and path.suffix != ".pyc"]

@@ -1,28 +1,63 @@
-"""`explain`: which of the first stage's parameters matter."""
+"""`explain`: which of a study's parameters matter, or why a trained model predicts as it does."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from myocast import runs
 from myocast.contracts import Note, Section
-from myocast.errors import NoResult
+from myocast.errors import InputError, NoResult
 from myocast.files import PathLike
 from myocast.report import settings_section, write_report
 from myocast.study import read_study
+from myocast.study_files import StudySource
+from myocast.table_files import Source
+from myocast.workflows.prediction.new_patients import read_patients
+from myocast.workflows.prediction.patient_page import explain_patients
 from myocast.workflows.results import Run, load
 from myocast.workflows.workspace import workspace
 
 
 def explain(
-    study: PathLike | Mapping[str, Any],
-    out: PathLike | None = None,
+    source: StudySource | Run,
+    table: Source | None = None,
     *,
+    out: PathLike | None = None,
     options: Mapping[str, Any] | None = None,
+    patient: str | None = None,
+    tables: Mapping[str, Source] | None = None,
+    date_format: str | None = None,
+    trust: bool = False,
     overwrite: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Run the study's explainer on its first stage's ranges and outputs. Arguments are as for `calibrate`."""
+    """Explain a calibration study's first stage or, given a `table`, a trained run's predictions for it.
+
+    The result's table is "sobol" or "shap". With one `patient`, the report is that patient's page. The other
+    arguments are as for `calibrate` and `predict`.
+    """
+    is_run = isinstance(source, Run) or (not isinstance(source, Mapping) and Path(source).is_dir())
+    if is_run == (table is None) or ((patient or tables) and not is_run):
+        raise InputError("give a calibration study by itself, or a trained run and a table of patients")
+    if table is None:
+        return _explain_study(source, out, options, overwrite, jobs, scheduler)  # type: ignore[arg-type]
+    for key in options or ():
+        if key != "seed" and not key.startswith("explainer."):
+            raise InputError(f"a trained run takes only the explainer's options, not {key}")
+    run = load(source)  # type: ignore[arg-type]
+    patients = read_patients(run, table, tables, date_format, trust, jobs, scheduler, options)
+    return explain_patients(run, patients, patient, out, overwrite)
+
+
+def _explain_study(
+    study: StudySource,
+    out: PathLike | None,
+    options: Mapping[str, Any] | None,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
+) -> Run:
     read = read_study(study, options)
     explainer = read.explainer()
     stage = read.stages[0]

@@ -1,5 +1,6 @@
 """`load`: a run folder as pandas objects. Loading runs no code from it."""
 
+import html
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from attrs import field, frozen
 
 from myocast import runs
 from myocast.errors import InputError, unknown
-from myocast.files import PathLike
+from myocast.files import PathLike, read_text
 
 
 @frozen
@@ -19,6 +20,11 @@ class Run:
     @property
     def report(self) -> Path:
         return self.folder / runs.REPORT
+
+    def _repr_html_(self) -> str:
+        """In a notebook: the report, in a frame that may run nothing."""
+        page = html.escape(read_text(self.report)) if self.report.is_file() else "No report."
+        return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 40rem; border: 0"></iframe>'
 
     @property
     def stages(self) -> list[str]:
@@ -31,7 +37,7 @@ class Run:
         if name not in tables:
             raise unknown("table", name, tables)
         path = self.folder / f"{name}.csv"
-        text = dict.fromkeys(("scenario", "status", "output", "parameter", "chance"), "str")
+        text = dict.fromkeys(("scenario", "status", "output", "parameter", "chance", "id", "target", "feature"), "str")
         try:
             return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
         except (OSError, ValueError) as error:
@@ -56,5 +62,5 @@ class Run:
 
 
 def load(run: PathLike | Run) -> Run:
-    """Open a folder that `calibrate`, `forecast` or `explain` wrote."""
+    """Open a folder that `calibrate`, `forecast`, `train` or `explain` wrote."""
     return run if isinstance(run, Run) else Run(Path(run), runs.read_summary(Path(run)))

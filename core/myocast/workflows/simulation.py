@@ -14,8 +14,9 @@ from myocast.files import PathLike
 from myocast.frames import frame
 from myocast.model import Model
 from myocast.progress import progress
-from myocast.report import save_picture
-from myocast.tables import numbers, read_table
+from myocast.report import save_pictures
+from myocast.table_files import read_table
+from myocast.tables import numbers
 
 Table = pd.DataFrame | PathLike | Mapping[str, Any] | None
 ID = "id"  # the one column that is passed through unread
@@ -61,7 +62,7 @@ def traces(table: Table = None, *, days: Iterable[float] | str | None = None, **
 def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | str | None = None, **simulator: Any) -> None:
     """Draw the simulator's figure into a .png, .svg or .pdf file. Arguments are as for `simulate`."""
     chosen, _, inputs, day_list = _read_request(table, days, simulator)
-    save_picture(chosen.simulator.picture(inputs, day_list), out)
+    save_pictures([chosen.simulator.picture(inputs, day_list)], out)
 
 
 def read_days(days: Iterable[float] | str) -> list[float]:

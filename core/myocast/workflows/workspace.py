@@ -48,7 +48,7 @@ def workspace(
     jobs: int | None,
     scheduler: str | None,
 ) -> Iterator[Workspace]:
-    identity = {"seed": study.seed, "study": study.resolved(**choices), "checksums": study.checksums()}
+    identity = {"seed": study.seed, "study": study.resolved(**choices)}
     with (
         executor_for(jobs, scheduler) as executor,
         runs.writing(folder_or_temporary(out), kind, identity, overwrite) as writer,

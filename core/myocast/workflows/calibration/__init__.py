@@ -11,7 +11,8 @@ from myocast.contracts import Box, Calibration, Calibrator, NothingFits, Section
 from myocast.errors import InputError, NoResult, located
 from myocast.files import PathLike
 from myocast.observations import Limits, total_sd
-from myocast.study import StageSpec, read_study, source_name
+from myocast.study import StageSpec, read_study
+from myocast.study_files import source_name
 from myocast.workflows.bench import StageBench
 from myocast.workflows.calibration.report import Finished, answer, write_calibration_report
 from myocast.workflows.results import Run, load

@@ -7,9 +7,9 @@ import pandas as pd
 
 from myocast import names, runs
 from myocast.errors import InputError, located
+from myocast.seeds import seeded
 from myocast.study import Study, read_study
 from myocast.tables import numbers
-from myocast.workflows.bench import seeded
 from myocast.workflows.results import Run, load
 
 

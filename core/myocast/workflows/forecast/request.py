@@ -72,8 +72,7 @@ def _runnable_study(source: Run, trust: bool) -> Study:
     if source.summary["status"] != runs.DONE:
         why = source.summary.get("reason", "Run `myocast calibrate` again to resume it.")
         raise InputError(f"{source.folder} is not a finished calibration. {why}")
-    if (code := study.model.choice.runs_code()) and not trust:
-        raise InputError(f"{source.folder} would run its own code ({', '.join(code)}). If you trust it, pass --trust")
+    study.model.choice.require_trust(source.folder, trust)
     return study
 
 

@@ -1,0 +1,149 @@
+"""The commands that work on tables of patients."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import myocast
+from myocast.cli.arguments import (
+    Jobs,
+    Options,
+    Out,
+    OutFile,
+    Overwrite,
+    RunFolder,
+    Scheduler,
+    Seed,
+    StudyFile,
+    Table,
+    Trust,
+    check_files,
+    pairs,
+)
+from myocast.cli.printing import deliver, print_answer
+from myocast.errors import InputError, NoResult
+
+Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="By default one named id, patient or subject.")]
+Columns = Annotated[list[str] | None, Option(metavar="COLUMN", help="May be repeated.")]
+Patient = Annotated[str | None, Option(metavar="ID", help="Only this patient; without ids, a row's number from 0.")]
+With = Annotated[list[str] | None, Option("--with", metavar="NAME=FILE", help="Waveforms, events or medications.")]
+DateFormat = Annotated[str | None, Option(metavar="%d/%m/%Y", help="For dates that could be read in two ways.")]
+
+
+def features(
+    table: Table,
+    use: Annotated[str, Option(metavar="NAME", help="The featurizer, such as windkessel or twin.")],
+    out: OutFile = None,
+    preset: Annotated[str | None, Option(metavar="NAME_OR_FILE", help="Short for --option preset=...")] = None,
+    option: Options = None,
+    id_column: Id = None,
+    patient: Patient = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the fits: .png, .svg, or .pdf for all.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report on the cohort.")] = None,
+    run: Annotated[Path | None, Option(metavar="DIR", help="Save the patient's twin for `forecast`.")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Compute physics-based features."""
+    check_files([table], [out, plot, report])
+    request = _component_options(
+        option, ("table", "use", "id", "patient", "plot", "report", "seed", "jobs", "scheduler")
+    )
+    request |= {"id": id_column, "patient": patient} | ({"preset": preset} if preset else {})
+    shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler}
+    if run:
+        print_answer(
+            myocast.calibrate(myocast.patient_study(table, use, **request), run, overwrite=overwrite, **shared)
+        )
+    if out or plot or report or not run:
+        result = myocast.features(table, use, plot=plot, report=report, **request, **shared)
+        deliver(result, out)
+        if not result.attrs["ok"]:
+            raise NoResult("No row is ok.")
+
+
+def train(
+    study: StudyFile,
+    out: Out,
+    option: Options = None,
+    seed: Seed = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Evaluate a predictor on a cohort, then fit it on all rows and save it."""
+    shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+    print_answer(myocast.train(study, out, options=pairs(option), **shared))
+
+
+def predict(
+    run: RunFolder,
+    table: Table,
+    out: OutFile = None,
+    tables: With = None,
+    diagnosis: Annotated[list[str] | None, Option(metavar='"mPAP > 20"', help="Read at another limit.")] = None,
+    date_format: DateFormat = None,
+    trust: Trust = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Predict new patients, with intervals."""
+    others = pairs(tables, read=False)
+    check_files([table, *map(Path, others.values()), *run.glob("*.*")], [out])
+    shared: dict[str, Any] = {"date_format": date_format, "trust": trust, "jobs": jobs, "scheduler": scheduler}
+    deliver(myocast.predict(run, table, tables=others, diagnosis=diagnosis, **shared), out)
+
+
+def generate(
+    table: Table,
+    rows: Annotated[int, Option(metavar="N", help="How many to make.")],
+    out: OutFile = None,
+    use: Annotated[str, Option(metavar="NAME", help="The augmenter.")] = "virtual-patients",
+    option: Options = None,
+    id_column: Id = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="For a supervised method.")] = None,
+    categorical: Columns = None,
+    exclude: Columns = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Make virtual patients, and say how like the real ones they are."""
+    check_files([table], [out])
+    request = _component_options(option, ("table", "rows", "use", "id", "categorical", "exclude", "seed"))
+    request = {"target": target, **request, "id": id_column, "categorical": categorical or (), "exclude": exclude or ()}
+    deliver(myocast.generate(table, rows, use=use, seed=seed, **request), out)
+
+
+def explain(
+    source: Annotated[Path, Argument(metavar="STUDY.toml|RUN")],
+    out: Out,
+    table: Annotated[Path | None, Argument(metavar="[TABLE]")] = None,
+    use: Annotated[str | None, Option(metavar="NAME", help="The explainer.")] = None,
+    option: Options = None,
+    patient: Patient = None,
+    tables: With = None,
+    date_format: DateFormat = None,
+    trust: Trust = False,
+    seed: Seed = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find which parameters of a study matter, or why a trained model predicts as it does for a table."""
+    options = {key if "." in key else f"explainer.{key}": value for key, value in pairs(option).items()}
+    options |= {key: value for key, value in {"explainer.use": use, "seed": seed}.items() if value is not None}
+    asked: dict[str, Any] = {"patient": patient, "tables": pairs(tables, read=False), "date_format": date_format}
+    shared: dict[str, Any] = {"trust": trust, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+    print_answer(myocast.explain(source, table, out=out, options=options, **asked, **shared))
+
+
+def _component_options(texts: list[str] | None, own: tuple[str, ...]) -> dict[str, Any]:
+    """A key such as columns.LVEDV sets an entry of a table."""
+    from myocast.study_files import overridden
+
+    options = overridden({}, pairs(texts))
+    for key in options.keys() & own:
+        raise InputError(f"{key} is no option of the component. See --help")
+    return options

@@ -1,0 +1,44 @@
+"""Results on the terminal."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import myocast
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def print_rows(rows: list[dict[str, str]]) -> None:
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def print_one(row: dict[Any, Any]) -> None:
+    """A line for each name, and a column for each day."""
+    from myocast import names
+
+    days = {"baseline": None} | {f"day {day:g}": day for day in names.days_of(row)}
+    cells = {name: value if isinstance(value, str) else f"{value:.5g}" for name, value in row.items()}
+    print_rows(
+        [
+            {"": base, **{title: cells.get(names.join(base, day), "") for title, day in days.items()}}
+            for base in names.bases_of(row)
+        ]
+    )
+
+
+def print_answer(run: "myocast.Run") -> None:
+    print(*run.summary["answer"], f"Report: {run.report}", sep="\n")
+
+
+def deliver(table: "pd.DataFrame", out: Path | None) -> None:
+    """The table into a file or onto standard output, and its notes onto whichever stream is free."""
+    from myocast.table_files import write_csv, write_table
+
+    write_table(out, table) if out else write_csv(sys.stdout.buffer, table)
+    for note in table.attrs.get("notes", ()):
+        print(note, file=sys.stdout if out else sys.stderr)

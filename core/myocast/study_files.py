@@ -1,0 +1,54 @@
+"""A study of any kind as a table of keys, with the user's overrides."""
+
+import copy
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from myocast.errors import InputError, located
+from myocast.files import PathLike, read_toml
+
+StudySource = PathLike | Mapping[str, Any]
+
+
+def study_table(
+    source: StudySource, overrides: Mapping[str, Any] | None, folder: Path = Path()
+) -> tuple[dict[str, Any], Path]:
+    """The keys, and the folder that their paths are relative to."""
+    if not isinstance(source, Mapping):
+        folder = Path(source).parent
+    table = source if isinstance(source, Mapping) else read_toml(source)
+    with located(source_name(source)):
+        return overridden(table, overrides or {}), folder
+
+
+def overridden(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`overrides` has keys such as "calibrator.draws" and "stage.growth.budget"."""
+    for key, value in overrides.items():
+        table = _overridden(table, re.split(r"\.(?!\d)", key), value)
+    return dict(table)
+
+
+def source_name(source: PathLike | Mapping[str, Any]) -> str:
+    return "the study" if isinstance(source, Mapping) else str(source)
+
+
+def _overridden(table: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    table = copy.copy(table)
+    if isinstance(table, list):
+        matches = [
+            place
+            for place, item in enumerate(table)
+            if isinstance(item, dict) and path[0] in (item.get("name"), item.get("use"))
+        ]
+        if not matches:
+            raise InputError(f"an option is for {path[0]!r}, which the study does not have")
+        table[matches[0]] = _overridden(table[matches[0]], path[1:], value)
+        return table
+    table = {} if table is None else table
+    if not isinstance(table, Mapping):
+        raise InputError(f"an option sets {path[0]!r} inside {table!r}, which is not a table")
+    return {**table, path[0]: _overridden(table.get(path[0], {}), path[1:], value)}

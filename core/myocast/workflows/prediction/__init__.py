@@ -1,0 +1,1 @@
+"""`train`, `predict` and `explain` for cohorts and visit records. See docs/prediction.md."""

@@ -1,0 +1,179 @@
+"""A study's tables as examples to learn from, checked whole before any model is fitted."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from attrs import frozen
+
+from myocast import columns as kinds
+from myocast.columns import Column
+from myocast.errors import InputError, located, unknown
+from myocast.execution import Executor
+from myocast.table_files import read_table, table_name
+from myocast.tables import find_column
+from myocast.workflows.prediction.examples import Examples
+from myocast.workflows.prediction.feature_lists import feature_groups, gives_away, matching
+from myocast.workflows.prediction.inputs import Inputs, Recipe, read_inputs, side_tables
+from myocast.workflows.prediction.study import LEAVE_ONE_OUT, PredictionStudy
+from myocast.workflows.prediction.targets import Target
+
+MOST_FEATURES = 2000
+MOST_CLASSES = 20
+MEASURES_THE_TARGET = 0.95  # a correlation
+
+
+@frozen
+class Cohort:
+    examples: Examples
+    targets: list[Target]
+    recipe: Recipe
+    inputs: Inputs
+    groups: dict[str, list[str]]
+    baselines: pd.DataFrame
+    scores: list[str]  # the baselines that are not in the target's own terms
+    sites: "pd.Series[str] | None"  # the fold column
+    notes: list[str]
+
+
+def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | None) -> Cohort:
+    source = study.path(study.keys.data)
+    table = read_table(source).rename(columns=str)
+    with located(table_name(source)):
+        if table.empty:
+            raise InputError("there are no rows")
+        # Results name a target as the study does, whatever its letter case in the table.
+        table = table.rename(columns={find_column(table, name): name for name in study.keys.targets})
+        id_column = kinds.id_column(table, study.keys.id)
+        folds = study.evaluation.folds
+        with located("folds"):
+            site = find_column(table, folds) if isinstance(folds, str) and folds != LEAVE_ONE_OUT else None
+            sites = kinds.identifiers(table[site]).reset_index(drop=True) if site else None
+        declared = _declared(study, table)
+        targets = _targets(study, table, declared)
+        values = pd.DataFrame({t.name: t.column.read(table, t.name).to_numpy() for t in targets})
+        baselines, scores = _baselines(study, table, targets)
+        with located("exclude"):
+            excluded = list(matching(table, study.keys.exclude, study.keys.targets))
+        barred = {id_column: "the id", site: "the fold column", **dict.fromkeys(excluded, "excluded")}
+        barred |= {} if study.progression else dict.fromkeys(study.keys.targets, "a target")
+        groups, columns, notes = _features(study, table, declared, barred, list(baselines.columns))
+    if study.progression:
+        columns |= {target.name: target.column for target in targets}
+    if id_column and not study.keys.id:
+        notes.append(f"The column {id_column!r} is taken as the patient's id.")
+
+    recipe = Recipe(id_column, columns)
+    hidden = [name for name, what in barred.items() if name and what in ("excluded", "a target")]
+    inputs = read_inputs(study, recipe, source, table, side_tables(study), executor, hidden, run_folder)
+    groups = {g: [*names, *(d for n in names for d in inputs.derived.get(n, ()))] for g, names in groups.items()}
+    for group, names in inputs.groups.items():
+        groups[group] = [*groups.get(group, []), *names]
+    groups = {group: names for group, names in groups.items() if names}
+    if inputs.rows.columns.empty:
+        raise InputError(f"{table_name(source)} has no features")
+    if inputs.visits:
+        values = inputs.visits.at_horizon(values, columns)
+    else:
+        _refuse_leaks(inputs, targets, values)
+    patients = np.arange(len(table)) if inputs.ids is None else pd.factorize(inputs.ids, sort=True)[0]
+    examples = Examples(inputs.rows, inputs.columns, patients, values, anchored=bool(inputs.visits))
+    return Cohort(examples, targets, recipe, inputs, groups, baselines, scores, sites, notes + inputs.notes)
+
+
+def _declared(study: PredictionStudy, table: pd.DataFrame) -> dict[str, Column]:
+    with located("categorical"):
+        declared = {name: kinds.category(table[name]) for name in matching(table, study.keys.categorical)}
+    ordinal = study.keys.ordinal
+    for entry, levels in (ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(ordinal, ())).items():
+        with located(f"ordinal: {entry}"):
+            declared |= {name: kinds.ordinal(table[name], levels) for name in matching(table, [entry])}
+    return declared
+
+
+def _targets(study: PredictionStudy, table: pd.DataFrame, declared: Mapping[str, Column]) -> list[Target]:
+    keys, targets = study.keys, []
+    for name in keys.diagnosis.keys() - set(keys.targets):
+        raise unknown("target in diagnosis:", name, keys.targets)
+    for name in keys.targets:
+        column, diagnosis = declared.get(name) or kinds.inferred(table[name]), keys.diagnosis.get(name)
+        if keys.task == "classification" and not diagnosis and not column.levels:
+            column.read(table, name)  # stray text is an error, not a class
+            column = kinds.category(table[name])
+        if keys.task == "regression" and column.kind == "category":
+            found = ", ".join(column.levels[:4])
+            raise InputError(f'the target {name!r} holds classes ({found}). Set task = "classification", or `ordinal`')
+        if len(column.levels) > MOST_CLASSES:
+            raise InputError(
+                f"the target {name!r} has {len(column.levels)} classes, and at most {MOST_CLASSES} can be learnt."
+                f' To classify a number, give a limit, as in diagnosis = {{ "{name}" = ">= 25" }}'
+            )
+        values = column.read(table, name)
+        if values.nunique() < 2:
+            found = "no values" if values.isna().all() else "a single class" if column.levels else "a single value"
+            raise InputError(f"the target {name!r} has {found}, so there is nothing to learn")
+        grades = (values.min(), values.max()) if column.kind == "ordinal" else None
+        targets.append(Target(name, column, keys.task, diagnosis, grades))
+    return targets
+
+
+def _baselines(study: PredictionStudy, table: pd.DataFrame, targets: list[Target]) -> tuple[pd.DataFrame, list[str]]:
+    """Outside predictions, and those of them that are scores for the positive class, such as probabilities."""
+    baselines, scores = pd.DataFrame(index=range(len(table))), []
+    with located("baselines"):
+        for name in matching(table, study.evaluation.baselines, study.keys.targets):
+            if len(targets) > 1:
+                raise InputError("outside predictions are of one target, and this study has several")
+            column = targets[0].column
+            if column.kind == "category" and len(column.levels) == 2 and (column.read(table, name) < 0).any():
+                column = Column()
+                scores.append(name)
+            baselines[name] = column.read(table, name).to_numpy()
+    return baselines, scores
+
+
+def _features(
+    study: PredictionStudy,
+    table: pd.DataFrame,
+    declared: Mapping[str, Column],
+    barred: Mapping[str | None, str],
+    baselines: list[str],
+) -> tuple[dict[str, list[str]], dict[str, Column], list[str]]:
+    given = ("*",) if study.keys.features is None else study.keys.features
+    unmatched = list(baselines)
+    if study.progression and not study.progression.unit:
+        unmatched.append(find_column(table, study.progression.time))
+    lists = given if isinstance(given, Mapping) else {"columns": given}
+    groups = feature_groups(table, lists, {name: what for name, what in barred.items() if name}, unmatched)
+    columns, skipped = {}, []
+    for name in dict.fromkeys(name for names in groups.values() for name in names):
+        column = declared.get(name) or kinds.inferred(table[name])
+        if name in declared or not kinds.is_free_text(column, table[name]):
+            columns[name] = column
+        elif any(names.get(name) for names in groups.values()):
+            raise InputError(f"{name!r} has {len(column.levels)} different texts. If they are categories, say so")
+        else:
+            skipped.append(name)
+    if len(columns) > MOST_FEATURES:
+        raise InputError(f"there are {len(columns):,} features, and at most {MOST_FEATURES:,} can be used")
+    notes = [f"Left out as free text: {', '.join(skipped)}."] * bool(skipped)
+    return {group: [name for name in names if name in columns] for group, names in groups.items()}, columns, notes
+
+
+def _refuse_leaks(inputs: Inputs, targets: list[Target], values: pd.DataFrame) -> None:
+    for target in targets:
+        for name, feature in inputs.rows.items():
+            if gives_away(feature, values[target.name], target.column.kind == "category"):
+                raise InputError(
+                    f"the feature {name!r} orders the patients exactly as the target {target.name!r} does, so one"
+                    " is derived from the other. Put it under `exclude`"
+                )
+        for result in inputs.joined:
+            for name, measured in result.measured.items():
+                pair = pd.concat([measured, values[target.name]], axis=1)
+                if abs(pair.corr(min_periods=10).to_numpy()[0, 1]) >= MEASURES_THE_TARGET:
+                    raise InputError(
+                        f"a featurizer's {name} is in effect the target {target.name!r}, and features that are"
+                        " derived from a target are refused"
+                    )

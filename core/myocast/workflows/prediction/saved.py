@@ -1,0 +1,81 @@
+"""A trained run's `model` folder: JSON, and each target's estimator in its predictor's own format."""
+
+import json
+from pathlib import Path
+
+import cattrs
+import numpy as np
+import pandas as pd
+from attrs import frozen
+
+from myocast import runs
+from myocast.contracts import Predictor
+from myocast.errors import InputError, located
+from myocast.files import plain, read_json, remove, replacing
+from myocast.workflows.prediction.familiarity import Familiarity
+from myocast.workflows.prediction.inputs import Recipe
+from myocast.workflows.prediction.learner import Coding, Model
+from myocast.workflows.prediction.procedure import Plan
+from myocast.workflows.prediction.study import PredictionStudy, read_prediction_study
+from myocast.workflows.results import Run
+
+KIND, FOLDER = "model", "model"
+_converter = cattrs.Converter()
+_converter.register_structure_hook(np.ndarray, lambda values, _: np.array(values))
+
+
+@frozen
+class Description:
+    recipe: Recipe
+    codings: list[Coding]
+    plans: list[Plan]
+    familiarity: Familiarity
+    background: dict[str, list[float | None]]  # training rows, against which predictions are explained
+
+
+@frozen
+class Trained:
+    study: PredictionStudy
+    description: Description
+    models: list[Model]
+    trusted: bool = True
+
+    @property
+    def background(self) -> pd.DataFrame:
+        return pd.DataFrame(self.description.background, dtype=float)
+
+    def save(self, folder: Path, predictor: Predictor) -> None:
+        remove(folder)  # an unfinished run's
+        with replacing(folder) as partial:
+            for place, model in enumerate(self.models):
+                (partial / str(place)).mkdir(parents=True)
+                predictor.save(model.estimator, partial / str(place))
+            text = json.dumps(plain(_converter.unstructure(self.description)), ensure_ascii=False)
+            (partial / "model.json").write_text(text, encoding="utf-8")
+
+
+def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = None) -> Trained:
+    if run.summary["kind"] != KIND:
+        raise InputError(f"{run.folder} holds a {run.summary['kind']}, not a trained model")
+    if run.summary["status"] != runs.DONE:
+        raise InputError(f"{run.folder} is not finished. Run `myocast train` again")
+    with located(run.folder / runs.SUMMARY):
+        study = read_prediction_study(run.summary.get("study") or {}, overrides, run.folder)
+        predictor = study.predictor()
+    for choice in predictor, *(source.choice for source in study.featurizers):
+        choice.require_trust(run.folder, trust)
+    folder = run.folder / FOLDER
+    try:
+        description = _converter.structure(read_json(folder / "model.json"), Description)
+        models = [
+            Model(coding, predictor.component.load(folder / str(place), trust))
+            for place, coding in enumerate(description.codings)
+        ]
+    except InputError:
+        raise
+    except Exception as error:  # each library has errors of its own
+        versions = " ".join(f"{name}=={version}" for name, version in run.summary.get("versions", {}).items())
+        raise InputError(
+            f"{folder} does not load ({error}). It is damaged, or needs its versions: {versions}"
+        ) from None
+    return Trained(study, description, models, trust)

@@ -1,0 +1,112 @@
+"""`train`: evaluate a study, then fit it on all rows and save it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from myocast import runs
+from myocast.contracts import Note, Section
+from myocast.errors import located
+from myocast.execution import executor_for
+from myocast.files import PathLike
+from myocast.report import settings_section, write_report
+from myocast.seeds import seeded
+from myocast.study_files import StudySource, source_name
+from myocast.workflows.prediction import report, saved
+from myocast.workflows.prediction.cohort import Cohort, read_cohort
+from myocast.workflows.prediction.contest import Contest, contest
+from myocast.workflows.prediction.evaluation import Evaluated, design, evaluate
+from myocast.workflows.prediction.explanation import cohort_sections, contribution_table, explained
+from myocast.workflows.prediction.familiarity import Familiarity
+from myocast.workflows.prediction.joined_features import CACHE
+from myocast.workflows.prediction.study import PredictionStudy, read_prediction_study
+from myocast.workflows.results import Run, load
+from myocast.workflows.workspace import folder_or_temporary
+
+BACKGROUND_ROWS = 32
+EXPLAINED_ROWS = 200
+
+
+def train(
+    study: StudySource,
+    out: PathLike | None = None,
+    *,
+    seed: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Train a study, given as a path or a mapping, into the folder `out` (by default a temporary one).
+
+    `options` overrides keys of the study, as in {"evaluation.trials": 5}. The result's tables are "predictions",
+    "scores" and, with an explainer, "shap".
+    """
+    read = read_prediction_study(study, {**(options or {}), **({} if seed is None else {"seed": seed})})
+    with located(source_name(study)):
+        identity = {"seed": read.keys.seed, "study": read.resolved()}
+    with executor_for(jobs, scheduler) as executor, threadpool_limits(1):
+        cohort = read_cohort(read, executor, None if out is None else Path(out))
+        with located(source_name(study)):
+            plan = design(read, cohort)
+        with runs.writing(folder_or_temporary(out), saved.KIND, identity, overwrite) as writer:
+            for choice in read.predictor(), *(source.choice for source in read.featurizers):
+                for place, source in choice.copies().items():
+                    writer.copy(place, source)
+            for joined in cohort.inputs.joined:
+                joined.save(writer.path(CACHE))
+            evaluated = evaluate(cohort.examples, plan, read.evaluation.nested, executor)
+            trained = _trained(read, cohort, evaluated)
+            trained.save(writer.path(saved.FOLDER), read.predictor().component)
+            rule = read.evaluation.threshold
+            contests = [contest(cohort, plan, evaluated.outcomes, t, rule, read.keys.seed) for t in cohort.targets]
+            _present(writer, trained, cohort, contests, report.notes(read, cohort, plan, contests))
+    return load(writer.folder)
+
+
+def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated) -> saved.Trained:
+    codings = [model.coding for model in evaluated.models]
+    used = {name for coding in codings for name in coding.features} | set(
+        cohort.examples.columns if not study.keys.selector else ()
+    )
+    rows = cohort.examples.rows.loc[cohort.examples.values.notna().any(axis=1), sorted(used)]
+    background = rows.sample(min(len(rows), BACKGROUND_ROWS), random_state=seeded(study.keys.seed, "background"))
+    familiarity = Familiarity.fit(rows, cohort.examples.columns)
+    description = saved.Description(cohort.recipe, codings, evaluated.plans, familiarity, background.to_dict("list"))  # type: ignore[arg-type]
+    return saved.Trained(study, description, evaluated.models)
+
+
+def _present(
+    writer: runs.RunWriter, trained: saved.Trained, cohort: Cohort, contests: Sequence[Contest], notes: list[str]
+) -> None:
+    study, examples = trained.study, cohort.examples
+    writer.table("predictions", pd.concat([contest.predictions for contest in contests]))
+    writer.table("scores", pd.concat([contest.scores for contest in contests]))
+    headlines = [report.headline(contest) for contest in contests]
+    sections = [Section("Answer", [*headlines, *map(Note, notes)]), *report.sections(study, cohort, contests)]
+    if study.keys.explainer is not None:
+        rows = examples.rows[examples.values.notna().any(axis=1)]
+        rows = rows.sample(min(len(rows), EXPLAINED_ROWS), random_state=seeded(study.keys.seed, "explained"))
+        reasons = explained(trained, rows.sort_index())
+        writer.table("shap", contribution_table(reasons))
+        sections += cohort_sections(reasons)
+
+    targets = {}
+    for result, model, plan in zip(contests, trained.models, trained.description.plans, strict=True):
+        own = result.scores[result.scores["role"] == "study"]
+        targets[result.truth.target.name] = {
+            "rows": len(result.truth.values),
+            "patients": result.patients,
+            "rows_without_target": len(examples.rows) - len(result.truth.values),
+            "scores": dict(zip(own["metric"], own["value"], strict=True)),
+            "params": plan.params,
+            "augmenters": [study.keys.augmenter[place]["use"] for place in plan.augmenters],
+            "features": model.coding.features,
+        }
+    final = {name: {key: entry[key] for key in ("params", "augmenters", "features")} for name, entry in targets.items()}
+    settings = writer.summary["study"] | {"final model": final, "versions": writer.summary["versions"]}
+    write_report(writer.path(runs.REPORT), "Prediction", [*sections, settings_section(settings)], study.keys.note)
+    writer.update(status=runs.DONE, targets=targets, answer=[*headlines, *notes])

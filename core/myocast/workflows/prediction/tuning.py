@@ -1,0 +1,96 @@
+"""Bayesian optimisation over a training fold's inner splits."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+from attrs import frozen
+
+from myocast.contracts import Predictor, Shape, Span, Tuned
+from myocast.contracts.predictor import Params
+from myocast.contracts.problem import Array
+from myocast.workflows.prediction.learner import Training
+
+optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+
+@frozen
+class Split:
+    training: Training
+    held: np.ndarray  # places among the fold's labelled rows
+    inputs: Array
+    offset: Array
+
+    @classmethod
+    def of(cls, training: Training, held: np.ndarray, rows: pd.DataFrame) -> "Split":
+        return cls(training, held, training.coding.encoder(rows), training.coding.scaling.offset(rows))
+
+    def outputs(self, predictor: Predictor, params: Params, seed: int) -> Array:
+        model = self.training.fit(predictor, params, seed)
+        return model.coding.outputs(model.estimator, self.inputs, self.offset)
+
+
+def losses(outputs: Array, observed: Array) -> Array:
+    """Each row's squared error, or log loss."""
+    if observed.shape[1] == 1:
+        return (outputs - observed)[:, 0] ** 2
+    return -np.log(np.maximum((outputs * observed).sum(axis=1), 1e-4))
+
+
+@frozen
+class Search:
+    """Implements `myocast.contracts.InnerFolds`."""
+
+    splits: list[Split]
+    observed: Array
+    shape: Shape
+    trials: int
+    seed: int
+
+    def held_out(self, predictor: Predictor, params: Params) -> Array:
+        outputs = self._unless_beaten(predictor, params, None)[0]
+        assert outputs is not None
+        return outputs
+
+    def search(self, predictor: Predictor, trials: int) -> Tuned:
+        space = {name: span for name, span in predictor.space(self.shape).items() if name not in predictor.params}
+        first = {name: span.first if isinstance(span, Span) else span[0] for name, span in space.items()}
+        best = Tuned(first | predictor.params, self.held_out(predictor, first | predictor.params))
+        if not space or trials == 1:
+            return best
+        distributions = {name: _distribution(span) for name, span in space.items()}
+        sampler = optuna.samplers.TPESampler(n_startup_trials=min(max(trials // 4, 3), 12), seed=self.seed)
+        study = optuna.create_study(sampler=sampler)
+        best_losses = losses(best.held_out, self.observed)
+        study.add_trial(optuna.create_trial(params=first, distributions=distributions, value=best_losses.mean()))
+        for _ in range(trials - 1):
+            trial = study.ask(distributions)
+            outputs, excess = self._unless_beaten(predictor, trial.params | predictor.params, best_losses)
+            study.tell(trial, best_losses.mean() + excess)
+            if outputs is not None and excess < 0:
+                best, best_losses = Tuned(trial.params | predictor.params, outputs), losses(outputs, self.observed)
+        return best
+
+    def _unless_beaten(self, predictor: Predictor, params: Params, rival: Array | None) -> tuple[Array | None, float]:
+        """The held-out outputs, and their mean loss over the rival's. It gives up once that is clearly positive."""
+        outputs, excess = np.empty_like(self.observed), np.empty(0)
+        for split in self.splits:
+            outputs[split.held] = split.outputs(predictor, params, self.seed)
+            if rival is not None:
+                excess = np.append(excess, losses(outputs[split.held], self.observed[split.held]) - rival[split.held])
+                if not np.isfinite(excess).all():
+                    return None, math.inf
+                if len(excess) > 8 and excess.mean() > excess.std() / math.sqrt(len(excess)):
+                    return None, float(excess.mean())
+        return outputs, float(excess.mean()) if len(excess) else 0.0
+
+
+def _distribution(span: Span | Sequence[Any]) -> optuna.distributions.BaseDistribution:
+    if not isinstance(span, Span):
+        return optuna.distributions.CategoricalDistribution(span)
+    if isinstance(span.low, int) and isinstance(span.high, int):
+        return optuna.distributions.IntDistribution(span.low, span.high, log=span.log)
+    return optuna.distributions.FloatDistribution(span.low, span.high, log=span.log)

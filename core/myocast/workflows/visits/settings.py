@@ -1,0 +1,32 @@
+"""A study's [progression] table."""
+
+from typing import Any, Literal
+
+from attrs import frozen
+
+from myocast.errors import InputError
+from myocast.options import option
+
+
+@frozen
+class Progression:
+    time: str = option(help="the column of the visits' dates or times")
+    horizon: float = option(help="years from a visit to what is predicted", low=0.001, high=100)
+    tolerance: float | None = option(None, help="years that a follow-up may be off; by default a quarter", low=0)
+    unit: Literal["years", "months", "days"] | None = option(None, help="of times that are numbers")
+    date_format: str | None = option(None, help='of dates that could be read in two ways, as in "%d/%m/%Y"')
+    events: Any = option(None, help="a table of the id, `date` and `event`")
+    medications: Any = option(None, help="a table of the id, `medication`, `start` and `stop`")
+
+    def __attrs_post_init__(self) -> None:
+        if self.window >= self.horizon:
+            raise InputError("the tolerance must be less than the horizon, or a visit would be its own follow-up")
+
+    @property
+    def window(self) -> float:
+        return self.horizon / 4 if self.tolerance is None else self.tolerance
+
+    @property
+    def records(self) -> dict[str, Any]:
+        given = {"events": self.events, "medications": self.medications}
+        return {name: source for name, source in given.items() if source is not None}

@@ -1,0 +1,61 @@
+"""Dates and numbers as years."""
+
+import numpy as np
+import pandas as pd
+
+from myocast.columns import Column, inferred, labels
+from myocast.contracts.problem import Array
+from myocast.errors import InputError
+from myocast.tables import cell_error
+from myocast.workflows.visits.settings import Progression
+
+PER_YEAR = {"years": 1, "months": 12, "days": 365.25}
+#: Tried after every separator has become a space.
+SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
+
+
+def years(table: pd.DataFrame, name: str, settings: Progression) -> Array:
+    """NaN where a time is missing."""
+    cells = table[name]
+    if settings.unit:
+        return Column().read(table, name).to_numpy() / PER_YEAR[settings.unit]
+    text = labels(cells).str.replace(TIME_OF_DAY, "", regex=True)
+    distinct = text.dropna().drop_duplicates()
+    if len(distinct) and not settings.date_format and not inferred(distinct).levels:
+        raise InputError(f'the column {name!r} holds numbers, so give their unit: "years", "months" or "days"')
+    dates = _dates(distinct, settings.date_format)
+    days = (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=1)
+    return text.map(pd.Series(days.to_numpy(), index=distinct)).to_numpy(float) / PER_YEAR["days"]
+
+
+def _dates(text: "pd.Series[str]", date_format: str | None) -> "pd.Series[pd.Timestamp]":
+    spaced = text.str.replace(r"[-/., ]+", " ", regex=True).str.strip()
+    readings = [pd.to_datetime(spaced, format=spelling, errors="coerce") for spelling in SPELLINGS]
+    year_first, day_first, month_first, *worded = readings
+    dates = year_first
+    for reading in worded:
+        dates = dates.fillna(reading)
+    if date_format:
+        try:
+            stated = pd.to_datetime(text, format=date_format, errors="coerce")
+        except ValueError as error:
+            raise InputError(f"date_format: {error}") from None
+        dates = stated.fillna(dates)
+    else:
+        only_day_first, only_month_first = (
+            day_first.notna() & month_first.isna(),
+            month_first.notna() & day_first.isna(),
+        )
+        if only_day_first.any() and only_month_first.any():
+            other = text[only_day_first].iloc[0]
+            raise cell_error(text, int(np.argmax(only_month_first)), f"has the month first, but {other!r} the day")
+        differ = day_first.notna() & (day_first != month_first)
+        if differ.any() and not (only_day_first | only_month_first).any():
+            advice = 'Write dates as 2020-12-31, or give date_format = "%d/%m/%Y" or "%m/%d/%Y"'
+            raise cell_error(text, int(np.argmax(differ)), f"is ambiguous: the day or the month may be first. {advice}")
+        dates = dates.fillna(month_first if only_month_first.any() else day_first)
+    if dates.isna().any():
+        advice = f"does not fit {date_format!r}" if date_format else "is not a date like 2020-12-31. Give a date_format"
+        raise cell_error(text, int(np.argmax(dates.isna())), advice)
+    return dates

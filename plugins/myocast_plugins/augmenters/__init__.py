@@ -1,0 +1,1 @@
+"""Augmenters: more rows to learn from."""

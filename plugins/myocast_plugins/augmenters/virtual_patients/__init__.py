@@ -1,0 +1,69 @@
+"""The `virtual-patients` augmenter: rows drawn from a model of the real ones."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from attrs import frozen
+
+from myocast import InputError, fidelity
+from myocast.contracts import Additions, Augmenter, Lesson
+from myocast.contracts.problem import Array
+from myocast.options import option
+from myocast_plugins.augmenters.virtual_patients import distributions, trees
+from myocast_plugins.augmenters.virtual_patients.network import bayesian_network
+from myocast_plugins.augmenters.virtual_patients.source import Source
+
+Method = Literal["normal", "log-normal", "supervised-trees", "unsupervised-trees", "rbf", "bayesian-network", "auto"]
+METHODS: dict[str, Callable[[Source, int, np.random.Generator], Array]] = {
+    "normal": partial(distributions.normal, log=False),
+    "log-normal": partial(distributions.normal, log=True),
+    "supervised-trees": partial(trees.from_leaves, supervised=True),
+    "unsupervised-trees": partial(trees.from_leaves, supervised=False),
+    "rbf": distributions.radial_basis,
+    "bayesian-network": bayesian_network,
+}
+TRIAL_ROWS = 2000
+MOST_SOURCE_ROWS = 50_000
+
+
+@frozen
+class VirtualPatients(Augmenter):
+    method: Method = option("unsupervised-trees", help="auto picks the one with the least mean KS distance")
+    rows: int | None = option(
+        None, help="how many to add in a study; by default as many as there are", low=1, high=10**6
+    )
+    weight: float = option(1, help="the most that they may weigh, as a multiple of the real rows", low=0.01, high=100)
+
+    def augment(self, lesson: Lesson, rng: np.random.Generator) -> Additions:
+        table, columns = lesson.rows.set_axis(range(lesson.rows.shape[1]), axis=1), lesson.columns
+        kinds = [columns[name] for name in lesson.rows.columns]
+        if lesson.labels is not None:
+            table[table.shape[1]] = lesson.labels.to_numpy()
+            kinds.append(lesson.label_column)
+        elif self.method == "supervised-trees":
+            raise InputError("supervised-trees split on a target: name its column with --target")
+        if len(table) > MOST_SOURCE_ROWS:
+            table = table.sample(MOST_SOURCE_ROWS, random_state=rng)
+        source = Source.of(table.to_numpy(float), kinds)
+        method, notes = self.method, []
+        if method == "auto":
+            candidates = [name for name in METHODS if lesson.labels is not None or name != "supervised-trees"]
+            trials = {name: pd.DataFrame(_drawn(name, source, TRIAL_ROWS, rng)) for name in candidates}
+            distances = pd.Series({name: fidelity.ks_distances(table, rows).mean() for name, rows in trials.items()})
+            method = distances.idxmin()  # type: ignore[assignment]
+            notes = [f"auto chose {method}. Mean KS: {', '.join(f'{n} {d:.3f}' for n, d in distances.items())}."]
+        values = _drawn(method, source, lesson.count or self.rows or len(lesson.rows), rng)
+        rows = pd.DataFrame(values[:, : lesson.rows.shape[1]], columns=lesson.rows.columns)
+        labels = None if lesson.labels is None else values[:, -1]
+        return Additions(rows, labels, self.weight, notes)
+
+
+def _drawn(method: str, source: Source, count: int, rng: np.random.Generator) -> Array:
+    """Where each real patient is unique, a row that repeats one gives way to a spare."""
+    values = source.respected(METHODS[method](source, count + count // 4 + 10, rng))
+    real, drawn = (pd.util.hash_pandas_object(pd.DataFrame(rows), index=False) for rows in (source.values, values))
+    is_copy = drawn.isin(real.drop_duplicates(keep=False)).to_numpy()
+    return values[np.argsort(is_copy, kind="stable")[:count]]

@@ -1,0 +1,1 @@
+"""Featurizers: physics-based features."""

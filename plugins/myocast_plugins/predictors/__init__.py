@@ -1,0 +1,1 @@
+"""Predictors: estimators with their search spaces and their files."""

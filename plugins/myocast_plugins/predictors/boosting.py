@@ -1,0 +1,117 @@
+"""`gbdt`, `dart` and `goss`, on LightGBM."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import lightgbm
+import numpy as np
+from attrs import frozen
+from sklearn.base import BaseEstimator
+
+from myocast import InputError
+from myocast.contracts import Predictor, Shape, Span
+from myocast.contracts.predictor import Params, Space, Task
+from myocast.contracts.problem import Array
+from myocast.errors import unknown
+
+QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
+FILE = "lightgbm.txt"
+
+
+class Trees(BaseEstimator):  # type: ignore[misc]
+    """On small tables, LightGBM's own wrapper spends longer on its checks and callbacks than on the trees."""
+
+    def __init__(self, task: Task = "regression", params: Params | None = None) -> None:
+        self.task = task
+        self.params = params
+
+    def fit(self, inputs: Array, labels: np.ndarray, sample_weight: Array | None = None) -> Self:
+        params = dict(self.params or {})
+        rounds = int(params.pop("n_estimators", 100))
+        if self.task == "classification":
+            count = int(labels.max()) + 1
+            params |= {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
+        try:
+            booster = lightgbm.Booster(params, lightgbm.Dataset(inputs, labels, weight=sample_weight, params=params))
+            for _ in range(rounds):
+                booster.update()
+        except lightgbm.basic.LightGBMError as error:
+            raise InputError(f"LightGBM refuses its params: {error}") from None
+        # Through text, so that the model is the one that is saved, and holds no training data.
+        return self.read(booster.model_to_string())
+
+    def read(self, text: str) -> Self:
+        self.booster_ = lightgbm.Booster(model_str=text)
+        self.classes_ = np.arange(max(self.booster_.num_model_per_iteration(), 2))
+        return self
+
+    def predict(self, inputs: Array) -> Any:
+        return self.predict_proba(inputs).argmax(axis=1) if self.task == "classification" else self._outputs(inputs)
+
+    def predict_proba(self, inputs: Array) -> Array:
+        outputs = self._outputs(inputs)
+        return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else outputs
+
+    def _outputs(self, inputs: Array) -> Any:
+        return self.booster_.predict(inputs, num_threads=1)
+
+
+@frozen
+class Gbdt(Predictor):
+    fixed: ClassVar[Params] = {"subsample_freq": 1}  # without it, subsample does nothing
+
+    def __attrs_post_init__(self) -> None:
+        aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
+        ours = [*self.space(Shape("regression", 100, 10)), *self.fixed, "max_bin", "min_data_in_bin", "seed"]
+        for name in self.params:  # LightGBM would ignore a misspelt name, and choose between two for one thing
+            same = next((names for names in aliases.values() if name in names), None)
+            if same is None:
+                raise unknown("LightGBM parameter", name, [*ours, *aliases])
+            for spelling in set(ours).intersection(same) - {name}:
+                raise InputError(f"params: write {spelling} for {name}")
+
+    def space(self, shape: Shape) -> Space:
+        return {
+            "n_estimators": Span(30, 400, 150),
+            "learning_rate": Span(0.015, 0.3, 0.06),
+            "num_leaves": Span(2, int(np.clip(shape.rows // 25, 6, 63)), 5),
+            "min_child_samples": Span(2, max(shape.rows // 8, 3), int(np.clip(shape.rows // 30, 2, 40))),
+            "colsample_bytree": Span(0.1, 1.0, 0.5),
+            "reg_lambda": Span(0.1, 100.0, 3.0),
+            "extra_trees": [True, False],
+            "subsample": Span(0.4, 1.0, 0.8, log=False),
+        }
+
+    def estimator(self, task: Task, params: Params, seed: int) -> Trees:
+        return Trees(task, QUIET | {"max_bin": 63, "min_data_in_bin": 1, "seed": seed} | self.fixed | params)
+
+    def save(self, estimator: Trees, folder: Path) -> None:
+        (folder / FILE).write_text(estimator.booster_.model_to_string(), encoding="utf-8")
+
+    def load(self, folder: Path, trust: bool) -> Trees:
+        text = (folder / FILE).read_text(encoding="utf-8")
+        if "end of parameters" not in text:  # LightGBM aborts the process on a file that is cut short
+            raise ValueError(f"{FILE} is incomplete")
+        classifies = "\nobjective=binary" in text or "\nobjective=multiclass" in text
+        return Trees("classification" if classifies else "regression").read(text)
+
+
+@frozen
+class Dart(Gbdt):
+    fixed: ClassVar[Params] = Gbdt.fixed | {"boosting": "dart"}
+
+    def space(self, shape: Shape) -> Space:
+        # Dropping trees shrinks them, so it needs longer steps, and its cost grows with the square of their number.
+        own = {"n_estimators": Span(30, 200, 100), "learning_rate": Span(0.05, 0.6, 0.2)}
+        return {**super().space(shape), **own, "drop_rate": Span(0.01, 0.3, 0.05)}
+
+
+@frozen
+class Goss(Gbdt):
+    fixed: ClassVar[Params] = {"data_sample_strategy": "goss"}
+
+    def space(self, shape: Shape) -> Space:
+        shared = {
+            name: span for name, span in super().space(shape).items() if name != "subsample"
+        }  # it excludes bagging
+        return shared | {"top_rate": Span(0.1, 0.5, 0.3, log=False), "other_rate": Span(0.1, 0.5, 0.3, log=False)}

@@ -1,0 +1,1 @@
+"""Selectors: which features to keep."""
