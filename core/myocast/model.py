@@ -110,6 +110,11 @@ def run(
     return joined[[*joined.columns.drop("status"), "status"]]
 
 
+def run_here(simulator: Simulator, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
+    """As `run`, on the calling thread: for a component that shares out its own work."""
+    return run(simulator, table, outputs, Executor(1))
+
+
 def _run_batch(simulator: Simulator, outputs: Sequence[str], batch: pd.DataFrame) -> pd.DataFrame:
     refusals = _refusals(simulator, batch)
     if not refusals:

@@ -15,6 +15,7 @@ import cattrs
 from myocast.errors import InputError, unknown
 
 T = TypeVar("T")
+MISMATCHES = (TypeError, ValueError, AttributeError, cattrs.errors.CattrsError)
 
 
 def option(
@@ -56,7 +57,7 @@ def structure(cls: type[T], given: Mapping[str, Any]) -> T:
             raise unknown("key", str(key), known)
         try:
             values[key] = _converter.structure(value, known[key].type or Any)
-        except (TypeError, ValueError, AttributeError, cattrs.errors.CattrsError):
+        except MISMATCHES:
             raise InputError(f"{key} is {value!r}, but must be {describe(known[key].type)}") from None
     for key, field in known.items():
         if field.default is attrs.NOTHING and key not in given:
@@ -95,7 +96,7 @@ def _first_fitting(value: Any, union: Any) -> Any:
     for member in typing.get_args(union):
         try:
             return _converter.structure(value, member)
-        except (TypeError, ValueError, AttributeError):
+        except MISMATCHES:
             continue
     raise TypeError
 

@@ -27,6 +27,7 @@ MOST_PARAMETERS = 100
 class StudyKeys:
     stage: list[dict[str, Any]] = option(help="one [[stage]] table or more")
     seed: int = option(0, help="the same seed gives the same draws", low=0, high=2**53)
+    note: str = option("", help="shown with every result and forecast, such as that the data are simulated")
     simulator: dict[str, Any] = option(Factory(dict), help="`use`, its options, and `set` for fixed parameters")
     emulator: dict[str, Any] = option(Factory(dict), help="`use` and its options")
     calibrator: dict[str, Any] = option(Factory(dict), help="`use` and its options")
@@ -85,7 +86,7 @@ class Study:
 
     def resolved(self, **choices: Choice[Any]) -> dict[str, Any]:
         """The study with its defaults and observations written out, so that it stands without its files."""
-        study = {"seed": self.seed, "simulator": self.model.resolved()}
+        study = {"seed": self.seed, "note": self.tables.note, "simulator": self.model.resolved()}
         study |= {kind: choice.resolved() for kind, choice in choices.items()}
         return dict(plain(study | {"stage": [stage.resolved() for stage in self.stages]}))
 

@@ -111,10 +111,10 @@ def _read_workbook(path: Path) -> tuple[list[str], int, pd.DataFrame]:
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with ParquetFile(path) as file:
             _check_rows(file.metadata.num_rows, path)
             _check_header(file.schema_arrow.names, path)
             table = file.read().to_pandas()

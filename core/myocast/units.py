@@ -1,6 +1,6 @@
 """The units in which measurements are commonly saved."""
 
-from myocast.errors import unknown
+from myocast.errors import InputError, unknown
 
 #: Each group's units, in multiples of its first.
 GROUPS: tuple[dict[str, float], ...] = (
@@ -19,6 +19,8 @@ PLAIN = str.maketrans({"²": "2", "³": "3", "μ": "u", "^": None, " ": None})
 def factor(given: str | float, wanted: str) -> float:
     """What turns a value in the given unit into one in the wanted unit. A number is the factor itself."""
     if not isinstance(given, str):
+        if not 0 < abs(given) < float("inf"):
+            raise InputError(f"the factor {given} must be finite and not 0")
         return given
     group = next((group for group in GROUPS if wanted in group), {wanted: 1})
     for unit, size in group.items():

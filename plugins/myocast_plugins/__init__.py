@@ -93,5 +93,9 @@ def myocast_examples() -> list[Component]:
         "nakano": "Calibrate a second group of dogs, to forecast its day 90 (Nakano et al. 1991)",
         "synthetic": "Recover a known, simulated heart from SDs of 10% or 20%",
         "human": "Find a normal adult heart with smc, as was done for the human preset",
+        "pulmonary-pressure": "Estimate mPAP from MRI and waveforms, on a simulated cohort",
+        "hcm-progression": "Forecast six measures ten years on, from simulated visit records",
+        "mitral-repair": "Compare early, late and no valve repair for one simulated patient",
+        "plugin-pack": "An installable pack with a simulator, a predictor and their tests",
     }
     return [Component(name, f"{__name__}:examples/{name}", summary) for name, summary in summaries.items()]

@@ -54,8 +54,8 @@ class InnerFolds(Protocol):
     def observed(self) -> Array:
         """What `held_out` would be for a perfect model."""
 
-    def search(self, predictor: "Predictor", trials: int) -> Tuned:
-        """Bayesian optimisation over the predictor's space."""
+    def search(self, predictor: "Predictor", trials: int, margin: float = 0) -> Tuned:
+        """Bayesian optimisation. The first guess stands unless the best trial beats it by `margin` standard errors."""
 
 
 @frozen

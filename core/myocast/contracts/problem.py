@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,11 @@ Array = NDArray[np.float64]
 class Range:
     range: tuple[float, float] = option(help="the lowest and the highest value")
     scale: Literal["linear", "log"] = option("linear", help="the scale on which draws and volumes are uniform")
-    prior: Literal["uniform", "log-uniform", "normal"] | None = option(None, help="uniform on the scale unless given")
-    mean: float | None = option(None, help="of a normal prior, which the range cuts off")
-    sd: float | None = option(None, help="of a normal prior")
+    prior: Literal["uniform", "log-uniform", "normal", "log-normal"] | None = option(
+        None, help="uniform on the scale unless given"
+    )
+    mean: float | None = option(None, help="of a normal prior, which the range cuts off; a log-normal's median")
+    sd: float | None = option(None, help="of a normal prior; of a log-normal's natural logarithm")
 
     def __attrs_post_init__(self) -> None:
         low, high = self.range
@@ -34,18 +36,21 @@ class Range:
             raise InputError(f"the range [{low:g}, {high:g}] is reversed: the lower bound must come first")
         if math.isinf(high - low):
             raise InputError(f"the range [{low:g}, {high:g}] must be finite")
-        if self.scale == "log" and self.prior not in (None, "log-uniform"):
-            raise InputError(f"a log scale means a log-uniform prior, not a {self.prior} one")
+        if self.scale == "log" and self.prior not in (None, "log-uniform", "log-normal"):
+            raise InputError(f"a log scale means a log-uniform or log-normal prior, not a {self.prior} one")
         if self.is_log and low <= 0:
             raise InputError(f"the range [{low:g}, {high:g}] must be positive on a log scale")
-        if self.prior != "normal" and (self.mean, self.sd) != (None, None):
+        is_normal = self.prior in ("normal", "log-normal")
+        if not is_normal and (self.mean, self.sd) != (None, None):
             raise InputError('mean and sd need prior = "normal"')
-        if self.prior == "normal" and (self.mean is None or self.sd is None or not 0 < self.sd < math.inf):
+        if is_normal and (self.mean is None or self.sd is None or not 0 < self.sd < math.inf):
             raise InputError("a normal prior needs a mean and a positive sd")
+        if self.prior == "log-normal" and not (self.mean or 0) > 0:
+            raise InputError("a log-normal prior needs a positive mean")
 
     @property
     def is_log(self) -> bool:
-        return self.scale == "log" or self.prior == "log-uniform"
+        return self.scale == "log" or self.prior in ("log-uniform", "log-normal")
 
     def from_unit(self, shares: Array) -> Array:
         """Values from their shares of the way along the range, on its scale."""
@@ -58,9 +63,40 @@ class Range:
 
     def log_prior(self, shares: Array) -> Array:
         """The prior's log density over the shares, up to a constant."""
-        if self.mean is None or self.sd is None:
-            return np.zeros_like(shares)
-        return -0.5 * ((self.from_unit(shares) - self.mean) / self.sd) ** 2
+        return np.zeros_like(shares) if self.sd is None else -0.5 * self._score(shares) ** 2
+
+    def probability(self, shares: Array) -> Array:
+        """The prior's mass below these shares."""
+        if self.sd is None:
+            return shares
+        side, (low, high) = self._tail()
+        return (_normal().ndtr(side * self._score(shares)) - low) / (high - low)
+
+    def quantile(self, probabilities: Array) -> Array:
+        """The shares below which the prior has this mass."""
+        if self.sd is None:
+            return probabilities
+        side, (low, high) = self._tail()
+        first, last = self._score(np.array([0.0, 1.0]))
+        return np.clip((side * _normal().ndtri(low + (high - low) * probabilities) - first) / (last - first), 0, 1)
+
+    def _score(self, shares: Array) -> Array:
+        """In SDs from a normal prior's mean."""
+        assert self.mean is not None and self.sd is not None
+        values = self.from_unit(shares)
+        return (np.log(values / self.mean) if self.is_log else values - self.mean) / self.sd
+
+    def _tail(self) -> tuple[int, Array]:
+        """The side from which the mass is counted, which keeps its precision far out, and the mass at each bound."""
+        scores = self._score(np.array([0.0, 1.0]))
+        side = -1 if scores[0] > 0 else 1
+        return side, _normal().ndtr(side * scores)
+
+
+def _normal() -> Any:
+    import scipy.special  # slow to import, and most commands do without
+
+    return scipy.special
 
 
 class Box(dict[str, Range]):

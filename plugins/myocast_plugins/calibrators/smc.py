@@ -8,7 +8,6 @@ import pandas as pd
 from attrs import frozen
 from scipy.optimize import brentq
 from scipy.spatial import KDTree
-from scipy.stats import truncnorm
 
 from myocast.contracts import Bench, Box, Calibration, Calibrator, Section, Stage
 from myocast.contracts.problem import Array
@@ -115,9 +114,7 @@ def _prior_points(box: Box, first: int, count: int, rng: np.random.Generator) ->
     """For the box's parameters from `first` on."""
     points = sobol_points(count, len(box) - first, rng)
     for axis, span in enumerate(list(box.values())[first:]):
-        if span.mean is not None and span.sd is not None:
-            cuts = [(bound - span.mean) / span.sd for bound in span.range]
-            points[:, axis] = span.to_unit(truncnorm.ppf(points[:, axis], *cuts, span.mean, span.sd))
+        points[:, axis] = span.quantile(points[:, axis])
     return rng.permutation(points)
 
 

@@ -2,14 +2,21 @@
 
 from collections.abc import Callable
 
+import numba
 import numpy as np
 import pandas as pd
-import shap
 from attrs import frozen
 
 from myocast.contracts import Explainer
 from myocast.contracts.problem import Array
 from myocast.options import option
+
+# Compiling shap's few loops takes longer at every start than running them uncompiled ever does.
+_was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, True
+try:
+    import shap
+finally:
+    numba.config.DISABLE_JIT = _was_disabled
 
 
 @frozen

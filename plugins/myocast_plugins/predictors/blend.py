@@ -20,6 +20,7 @@ from myocast_plugins.predictors.smooth import Linear, Svm
 MEMBERS: dict[str, type[Predictor]] = {"linear": Linear, "svm": Svm, "gbdt": Gbdt}
 MOST_SVM_ROWS = 1500  # its cost grows with the square of the rows
 WEIGHT_SD = 0.2  # of the prior around equal weights: few rows cannot tell the members apart
+CLEAR_GAIN = 2  # standard errors: the best of many trials on a small cohort is mostly luck
 LEAST_WEIGHT = 0.02
 MARGIN = 0.25  # of the targets' range, beyond which no member may go
 
@@ -70,7 +71,7 @@ class Auto(Predictor):
 
     def tune(self, folds: InnerFolds) -> Tuned:
         tuned = {
-            name: folds.search(member, -(-folds.trials // 3))
+            name: folds.search(member, -(-folds.trials // 3), CLEAR_GAIN)
             for name, member in self._members().items()
             if name != "svm" or folds.shape.rows <= MOST_SVM_ROWS
         }

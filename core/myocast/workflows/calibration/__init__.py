@@ -60,7 +60,8 @@ def calibrate(
             space.writer.update(stages=[_stage_summary(stage) for stage in finished])
         space.update(description="Writing the report")
         write_calibration_report(space, finished)
-        space.writer.update(status=runs.DONE, meaning=finished[-1].result.meaning, answer=answer(finished))
+        lines = [*answer(finished), *filter(None, [read.tables.note])]
+        space.writer.update(status=runs.DONE, meaning=finished[-1].result.meaning, answer=lines)
     return load(space.writer.folder)
 
 

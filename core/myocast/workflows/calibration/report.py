@@ -64,7 +64,7 @@ def write_calibration_report(
     study = space.writer.summary["study"]
     settings = {key: value for key, value in study.items() if key != "stage"}
     sections.append(settings_section(settings | {"versions": space.writer.summary["versions"]}))
-    write_report(space.writer.path(runs.REPORT), "Calibration", sections)
+    write_report(space.writer.path(runs.REPORT), "Calibration", sections, space.study.tables.note)
 
 
 def _result_sections(space: Workspace, last: Finished) -> list[Section]:

@@ -47,8 +47,11 @@ def present(request: Request, results: Results, writer: runs.RunWriter, executor
         writer.table(name, table)
 
     last_day = max(names.days_of(shown), default=None)
-    findings = _findings(tables, [name for name in shown if names.split(name)[1] == last_day][:3], len(results) > 1)
-    notes, meaning = _notes(request, results), request.source.summary.get("meaning", "")
+    final = [name for name in shown if names.split(name)[1] == last_day]
+    headline = [name for name in final if name in request.asked] or final
+    findings = _findings(tables, headline[:3], len(results) > 1)
+    notes = [*filter(None, [request.study.tables.note]), *_notes(request, results)]
+    meaning = request.source.summary.get("meaning", "")
     answer: list[str | Note | Picture] = [*findings, *map(Note, notes), meaning]
     sections = [Section(TITLES[name], [_titled(table, name)]) for name, table in tables.items() if len(table)]
     simulator = request.study.model.simulator

@@ -114,7 +114,7 @@ def _targets(study: PredictionStudy, table: pd.DataFrame, declared: Mapping[str,
             found = "no values" if values.isna().all() else "a single class" if column.levels else "a single value"
             raise InputError(f"the target {name!r} has {found}, so there is nothing to learn")
         grades = (values.min(), values.max()) if column.kind == "ordinal" else None
-        targets.append(Target(name, column, keys.task, diagnosis, grades))
+        targets.append(Target(name, column, keys.task, diagnosis, grades, bool(values.min() < 0)))
     return targets
 
 

@@ -125,5 +125,6 @@ def waterfall(reasons: Reasons, row: int, today: tuple[float, float] | None) -> 
         axes.set(xlabel=reasons.unit, ylim=(len(sizes) - 0.4, -0.6))
         figure.legend(loc="outside upper right", ncols=2)
 
-    caption = f"The reasons for the {'change in' if today else 'predicted'} {reasons.unit}. They are associations, not causes."
+    what = "change in" if today else "predicted"
+    caption = f"The reasons for the {what} {reasons.unit}. They are associations, not causes."
     return Picture(draw, caption, (8, 1.3 + 0.3 * len(sizes)))

@@ -53,7 +53,7 @@ def explain_patients(run: Run, patients: Patients, patient: str | None, out: Pat
 def _cohort_line(reasons: Reasons) -> str:
     sizes = reasons.contributions.abs().mean().nlargest(5)
     listed = ", ".join(f"{name} {cell_text(size)}" for name, size in sizes.items())
-    return f"The largest mean contributions to the {'' if reasons.unit != reasons.name else 'predicted '}{reasons.unit}: {listed}."
+    return f"The largest mean contributions to the predicted {reasons.unit}: {listed}."
 
 
 def _patient_lines(patients: Patients, predicted: "pd.Series[Any]", row: int) -> list[str]:

@@ -15,7 +15,7 @@ from myocast.workflows.prediction.decisions import conformal_reach, thresholds
 from myocast.workflows.prediction.examples import Examples
 from myocast.workflows.prediction.learner import Model, Training
 from myocast.workflows.prediction.targets import Target
-from myocast.workflows.prediction.tuning import Search, Split, losses
+from myocast.workflows.prediction.tuning import Search, Split, exceeds, losses
 
 
 @frozen
@@ -100,7 +100,7 @@ class Procedure:
                 continue
             splits = [evolve(split, training=part.training) for split, part in zip(splits, grown, strict=True)]
             outputs = evolve(search, splits=splits).held_out(self.predictor, params)
-            if losses(outputs, search.observed).mean() < losses(held_out, search.observed).mean():
+            if exceeds(losses(held_out, search.observed) - losses(outputs, search.observed), 1):
                 kept.append(place)
                 growing, held_out = grown, outputs
         if not np.isfinite(held_out).all():

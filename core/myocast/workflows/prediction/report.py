@@ -64,9 +64,9 @@ def _augmentation(contest: Contest) -> list[str]:
     better = plain["difference"] * (1 if metric == "MAE" else -1) > 0
     verdict = "helped" if better and plain["p"] < 0.05 else "did not help" + " clearly" * bool(better)
     return [
-        f"Augmentation {verdict} for {contest.truth.target.name}: {metric} is {plain['value'] - plain['difference']:.4g}"
-        f" with it and {plain['value']:.4g} without (p = {plain['p']:.2g}). Of {len(plans)} folds, the inner splits"
-        f" kept {' and '.join(kept)}."
+        f"Augmentation {verdict} for {contest.truth.target.name}: {metric} is"
+        f" {plain['value'] - plain['difference']:.4g} with it and {plain['value']:.4g} without (p = {plain['p']:.2g})."
+        f" Of {len(plans)} folds, the inner splits kept {' and '.join(kept)}."
     ]
 
 

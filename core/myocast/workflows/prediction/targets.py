@@ -24,6 +24,7 @@ class Target:
     task: Task
     diagnosis: str | None = None
     grades: tuple[float, float] | None = None  # the lowest and highest of an ordinal
+    signed: bool = True  # whether it is ever negative
 
     def __attrs_post_init__(self) -> None:
         if self.diagnosis is not None:
@@ -75,7 +76,8 @@ class Target:
         return np.eye(len(self.classes))[labels.astype(int)] if self.classes else labels[:, None]
 
     def interval(self, values: Array, reach: float | Array) -> Array:
-        return np.clip([values - reach, values + reach], *(self.grades or (None, None)))
+        low, high = self.grades or (-np.inf if self.signed else 0, np.inf)
+        return np.clip([values - reach, values + reach], np.minimum(values, low), high)
 
     def class_names(self, labels: np.ndarray) -> np.ndarray:
         return labels.astype(int) if self.diagnosis else np.array(self.classes)[labels.astype(int)]

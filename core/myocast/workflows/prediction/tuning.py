@@ -40,6 +40,11 @@ def losses(outputs: Array, observed: Array) -> Array:
     return -np.log(np.maximum((outputs * observed).sum(axis=1), 1e-4))
 
 
+def exceeds(differences: Array, standard_errors: float) -> bool:
+    """Whether their mean is above 0 by that much."""
+    return bool(differences.mean() > standard_errors * differences.std() / math.sqrt(len(differences)))
+
+
 @frozen
 class Search:
     """Implements `myocast.contracts.InnerFolds`."""
@@ -55,10 +60,10 @@ class Search:
         assert outputs is not None
         return outputs
 
-    def search(self, predictor: Predictor, trials: int) -> Tuned:
+    def search(self, predictor: Predictor, trials: int, margin: float = 0) -> Tuned:
         space = {name: span for name, span in predictor.space(self.shape).items() if name not in predictor.params}
         first = {name: span.first if isinstance(span, Span) else span[0] for name, span in space.items()}
-        best = Tuned(first | predictor.params, self.held_out(predictor, first | predictor.params))
+        best = start = Tuned(first | predictor.params, self.held_out(predictor, first | predictor.params))
         if not space or trials == 1:
             return best
         distributions = {name: _distribution(span) for name, span in space.items()}
@@ -72,7 +77,7 @@ class Search:
             study.tell(trial, best_losses.mean() + excess)
             if outputs is not None and excess < 0:
                 best, best_losses = Tuned(trial.params | predictor.params, outputs), losses(outputs, self.observed)
-        return best
+        return best if exceeds(losses(start.held_out, self.observed) - best_losses, margin) else start
 
     def _unless_beaten(self, predictor: Predictor, params: Params, rival: Array | None) -> tuple[Array | None, float]:
         """The held-out outputs, and their mean loss over the rival's. It gives up once that is clearly positive."""
@@ -83,7 +88,7 @@ class Search:
                 excess = np.append(excess, losses(outputs[split.held], self.observed[split.held]) - rival[split.held])
                 if not np.isfinite(excess).all():
                     return None, math.inf
-                if len(excess) > 8 and excess.mean() > excess.std() / math.sqrt(len(excess)):
+                if len(excess) > 8 and exceeds(excess, 1):
                     return None, float(excess.mean())
         return outputs, float(excess.mean()) if len(excess) else 0.0
 

@@ -41,7 +41,7 @@ class HistoryMatching(Calibrator):
     def check(self, box: Box, budget: int | None) -> None:
         check_budget(budget)
         for name, span in box.items():
-            if span.prior == "normal":
+            if span.sd is not None:
                 raise InputError(
                     f"{name} has a normal prior, but history matching draws evenly. Use the smc calibrator"
                 )

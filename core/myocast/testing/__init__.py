@@ -1,0 +1,71 @@
+"""For plugin authors: a conformance suite for each kind of component, and a pytest fixture. See docs/plugins.md."""
+
+import pickle
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import attrs
+import pytest
+
+from myocast import contracts, options, registry
+from myocast.testing import cohorts, simulators
+from myocast.testing.registering import isolated
+
+__all__ = ["Check", "checks", "isolated_registry"]
+
+SUITES: dict[type, Callable[..., list[Callable[[], None]]]] = {
+    contracts.Simulator: simulators.simulator,
+    contracts.Emulator: simulators.emulator,
+    contracts.Calibrator: simulators.calibrator,
+    contracts.Explainer: simulators.explainer,
+    contracts.Predictor: cohorts.predictor,
+    contracts.Augmenter: cohorts.augmenter,
+    contracts.Featurizer: cohorts.featurizer,
+    contracts.Selector: cohorts.selector,
+}
+
+
+@attrs.frozen
+class Check:
+    """Call it. It raises an AssertionError if the component does not have the property that it is named after."""
+
+    name: str
+    run: Callable[[], None]
+
+    def __call__(self) -> None:
+        self.run()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def checks(component: Any, **inputs: Any) -> list[Check]:
+    """The checks of an instance's kind.
+
+    A simulator needs `ranges`, the lowest and highest value of some parameters, and may name `outputs`. A featurizer
+    needs a `table` of several patients, and may name its `id`. An augmenter may be given a `table` and its `target`.
+    """
+    suite = next((suite for contract, suite in SUITES.items() if isinstance(component, contract)), None)
+    if suite is None:
+        raise TypeError(f"{component!r} must be an instance of one of {', '.join(kind.__name__ for kind in SUITES)}")
+    name = type(component).__name__
+    shared = [Check(f"{name}-{run.__name__}", partial(run, component)) for run in (options_have_help, can_be_sent_away)]
+    return shared + [Check(f"{name}-{run.__name__}", run) for run in suite(component, **inputs)]
+
+
+def options_have_help(component: Any) -> None:
+    for name, field in options.fields(type(component)).items():
+        assert field.metadata.get("help"), f"declare {name} with myocast.options.option"
+
+
+def can_be_sent_away(component: Any) -> None:
+    """As it is to a cluster's workers."""
+    assert type(pickle.loads(pickle.dumps(component))) is type(component)
+
+
+@pytest.fixture
+def isolated_registry() -> Iterator[registry.Registry]:
+    """The installed components. Whatever a test registers or adds is gone after it."""
+    with isolated() as own:
+        yield own

@@ -1,0 +1,15 @@
+"""Names the pack's components. It is imported whenever myocast starts, so it imports none of them."""
+
+from myocast import Component, hookimpl
+
+MYOCAST_CONTRACT = 1
+
+
+@hookimpl
+def myocast_simulators():
+    return [Component("artery", "my_pack.artery:Artery", "A two-element Windkessel that stiffens with time")]
+
+
+@hookimpl
+def myocast_predictors():
+    return [Component("neighbours", "my_pack.neighbours:Neighbours", "The mean of the most similar patients")]

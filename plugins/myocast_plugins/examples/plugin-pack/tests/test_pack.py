@@ -1,0 +1,18 @@
+import pytest
+from my_pack.artery import Artery
+from my_pack.neighbours import Neighbours
+
+import myocast
+from myocast import testing
+
+RANGES = {"resistance": (0.5, 2), "compliance": (0.5, 3), "stiffening": (0, 0.1)}
+
+
+@pytest.mark.parametrize("check", testing.checks(Artery(), ranges=RANGES) + testing.checks(Neighbours()), ids=str)
+def test_conformance(check):
+    check()
+
+
+def test_the_pulse_is_the_stroke_volume_over_the_compliance():
+    pressures = myocast.simulate({"compliance": 2}, use="artery")
+    assert (pressures["systolic"] - pressures["diastolic"]).item() == pytest.approx(35)
