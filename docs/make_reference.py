@@ -6,8 +6,18 @@ from pathlib import Path
 from myocast.contracts import Range
 from myocast.study import StageKeys, StudyKeys
 from myocast.workflows import catalogue
+from myocast.workflows.prediction.study import Evaluation, PredictionKeys
+from myocast.workflows.visits.settings import Progression
+from myocast_plugins.population import OTHER_ERROR, Population, adults
 
-STUDY_TABLES = {"A calibration study": StudyKeys, "`[[stage]]`": StageKeys, "An entry of `vary`": Range}
+STUDY_TABLES = {
+    "A calibration study": StudyKeys,
+    "`[[stage]]`": StageKeys,
+    "An entry of `vary`": Range,
+    "A prediction study": PredictionKeys,
+    "`[evaluation]`": Evaluation,
+    "`[progression]`": Progression,
+}
 #: Of the names that repeat for each wall and patch, those of the left free wall stand for all.
 REPEATED = re.compile(r".* \((rfw|sw|la|ra|p\d+)\)")
 
@@ -32,7 +42,29 @@ def reference():
                         f"{kind.capitalize()}s. A name that ends in `_lfw` exists for other walls and patches too."
                     )
                 parts += [table(rows)] if rows else []
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, *adult_defaults()]) + "\n"
+
+
+def adult_defaults():
+    def described(name, **cells):
+        quantity = Population().quantity(name)
+        return {"name": name, **cells, "unit": quantity.unit, "meaning": f"{quantity.meaning}."}
+
+    priors = [
+        described(name, median=f"{span['mean']:.4g}", range="{:g} to {:g}".format(*span["range"]))
+        for name, span in adults.PRIORS.items()
+    ]
+    return [
+        "## Defaults for twins",
+        "### Priors",
+        "Each is log-normal, and its range is 3 SD to either side. They are assumed, not fitted to a cohort.",
+        table(priors),
+        "A heart's weight is then multiplied by a Gaussian in each of these `typical` outputs.",
+        table([described(name, mean=f"{mean:g}", SD=f"{sd:g}") for name, (mean, sd) in adults.TYPICAL.items()]),
+        "### Measurement errors",
+        f"A percentage of the value and an absolute SD add in quadrature. Any other mapped output gets {OTHER_ERROR}.",
+        table([described(name, SD=error) for name, error in adults.ERRORS.items()]),
+    ]
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ from hypothesis import settings
 
 import myocast
 from helpers import cli
+from myocast.testing import isolated_registry  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("seeded")

@@ -4,13 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from hearts import in_tolerances
 
 TESTS = Path(__file__).parent
 EXPECTED = TESTS / "expected"
-MONARCH = TESTS.parent.parent / "shared" / "data" / "monarch"
+DATA = TESTS.parent.parent / "shared" / "data"
+MONARCH = DATA / "monarch"
+needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real cohorts are not here")
 needs_monarch_files = pytest.mark.skipif(not MONARCH.is_dir(), reason="MONARCH's sample files are not here")
 QUICK = {"candidates": 2**14, "runs": 60, "cloud": 2048, "draws": 128}
 
@@ -41,3 +45,20 @@ def assert_accurate(result, expected):
     errors = in_tolerances(result, expected)
     assert (errors <= 1).all(axis=1).mean() >= 0.97, errors.max()
     assert errors[[name for name in errors if "ED" not in name]].max().max() <= 4
+
+
+def cohort(rows=120, seed=0):
+    """`y` is 30 + 6 x + 4 if male, with noise of SD 2."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": rng.normal(size=rows), "EF [%]": rng.normal(60, 8, rows)})
+    table["sex"] = rng.choice(["female", "male"], rows)
+    return table.assign(y=30 + 6 * table.x + 4 * (table.sex == "male") + rng.normal(0, 2, rows))
+
+
+def quick_study(data, evaluation=None, **keys):
+    quick = {"folds": 4, "inner_folds": 3, "trials": 1} | (evaluation or {})
+    return {"data": data, "targets": ["y"], "predictor": {"use": "linear"}, "evaluation": quick} | keys
+
+
+def scores(run, target="y"):
+    return run.summary["targets"][target]["scores"]

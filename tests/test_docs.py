@@ -2,10 +2,17 @@
 
 import re
 import runpy
+import shlex
+import sys
+import tomllib
+import types
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from helpers import TESTS
+import myocast
+from helpers import TESTS, cli
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,3 +32,58 @@ def test_links_lead_to_pages_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def run_blocks(page):
+    """In order: `console` lines, `python` code, and `toml` files whose first line is a comment with their name."""
+    module = sys.modules["__page__"] = types.ModuleType("__page__")
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        if language == "python":
+            exec(code, vars(module))
+        elif language == "toml":
+            tomllib.loads(code)
+            if name := re.match(r"# (\S+\.toml)", code):
+                Path(name[1]).write_text(code)
+        elif language == "console":
+            for line in code.splitlines():
+                program, *arguments = shlex.split(line)
+                assert program == "myocast"
+                cli(*arguments)
+
+
+@pytest.mark.usefixtures("isolated_registry")
+@pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.name)
+def test_the_commands_and_the_code_run(page):
+    run_blocks(page)
+
+
+@pytest.mark.parametrize("name", ["pulmonary-pressure", "hcm-progression", "mitral-repair"])
+def test_a_simulated_example_runs_as_its_readme_says_and_says_that_it_is_simulated(name, monkeypatch):
+    monkeypatch.chdir(myocast.example(name))
+    study = Path("study.toml")
+    quick = "[evaluation]\ntrials = 1\nfolds = 2\ninner_folds = 2\n"
+    study.write_text(re.sub(r"\[evaluation\]\n((trials|folds) = .*\n)+", quick, study.read_text()))
+    run_blocks(Path("README.md"))
+    reports = list(Path().glob("*/report.html"))
+    assert len(reports) == 2
+    for report in reports:
+        assert "simulated" in report.read_text().lower()
+    if name == "mitral-repair":
+        chances = myocast.load("forecast").table("chances").set_index("scenario").probability
+        assert chances["now"] < chances["six months"] < chances["unchanged"]
+
+
+@pytest.mark.parametrize("name", ["pulmonary-pressure", "hcm-progression"])
+def test_an_examples_script_makes_its_tables(name):
+    folder = myocast.example(name)
+    shipped = {path: pd.read_csv(path) for path in folder.glob("*.csv")}
+    runpy.run_path(folder / "simulate_cohort.py")
+    for path, table in shipped.items():
+        pd.testing.assert_frame_equal(pd.read_csv(path), table, rtol=0.01, atol=1.1)  # instruction sets round apart
+
+
+def test_the_papers_protocol_runs():
+    study = myocast.example("pulmonary-pressure") / "paper.toml"
+    assert tomllib.loads(study.read_text())["evaluation"]["trials"] == 200
+    run = myocast.train(study, options={"evaluation.trials": 1, "evaluation.folds": 3})
+    assert "optimistic" in run.report.read_text()

@@ -101,6 +101,11 @@ def is_free_text(column: Column, cells: "pd.Series") -> bool:
 def _mostly_numbers(cells: "pd.Series") -> bool:
     if pd.api.types.is_numeric_dtype(cells):
         return not pd.api.types.is_bool_dtype(cells)
-    text = labels(cells).dropna()
+    text = labels(_spread(cells[cells.notna() & (cells != "")])).dropna()
     text = text[text != "-"]
     return bool(2 * text.str.fullmatch(r"[-+]?(\d+(,\d{3})*[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?").sum() >= len(text))
+
+
+def _spread(cells: "pd.Series") -> "pd.Series":
+    """Enough cells to tell what a column holds."""
+    return cells.iloc[:: 1 + len(cells) // 2000]

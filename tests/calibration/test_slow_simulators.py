@@ -10,10 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import myocast
-from helpers import QUICK, cli, observed, study_of
+from helpers import QUICK, cli, cohort, observed, quick_study, study_of
 
 MODEL = """
 import os, pathlib, signal
@@ -105,6 +106,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_draws(monkeypatch):
         assert sorted(process.poll() or 0 for process in processes[1:]) == [-signal.SIGKILL, 0]
         hearts = {"ras": np.linspace(0.8, 2, 50)}
         assert myocast.simulate(hearts, days=[5], scheduler=address).equals(myocast.simulate(hearts, days=[5]))
+        patients = pd.DataFrame({"LVEDV": [120, 200], "LVESV": [45, 120]})
+        assert myocast.features(patients, "twin", scheduler=address).equals(myocast.features(patients, "twin"))
+        there, here = (myocast.train(quick_study(cohort(), predictor={}), scheduler=at) for at in (address, None))
+        assert there.table("predictions").equals(here.table("predictions"))
     finally:
         for process in processes:
             process.kill()

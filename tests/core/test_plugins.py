@@ -27,21 +27,29 @@ vary = { start = [5, 15], rate = [0.01, 0.3] }
 """
 
 
+def pip_installed(source, site):
+    """The environment in which the pack is found."""
+    install = ["install", "--quiet", "--no-build-isolation", "--no-index", "--no-deps", "--target", site, source]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    return os.environ | {"PYTHONPATH": str(site)}
+
+
 @pytest.fixture(scope="module")
 def with_pack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pack")
-    shutil.copytree(TESTS / "packs" / "tank", folder / "source")
-    install = [
-        "install",
-        "--quiet",
-        "--no-build-isolation",
-        "--no-index",
-        "--target",
-        folder / "site",
-        folder / "source",
-    ]
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
-    return os.environ | {"PYTHONPATH": str(folder / "site")}
+    return pip_installed(shutil.copytree(TESTS / "packs" / "tank", folder / "source"), folder / "site")
+
+
+def test_the_example_pack_installs_passes_its_tests_and_is_chosen_by_studies(monkeypatch):
+    cli("example", "plugin-pack", "pack")
+    environment = pip_installed(Path("pack").absolute(), Path("site").absolute())
+    monkeypatch.chdir("pack")
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], env=environment, check=True)
+    for line in Path("README.md").read_text().splitlines():
+        if line.startswith("myocast "):
+            cli(*line.split()[1:], env=environment)
+    assert myocast.load("calibration").draws().systolic.mean() == pytest.approx(120, abs=3)
+    assert myocast.load("model").summary["targets"]["systolic"]["scores"]["R2"] > 0.7
 
 
 def test_a_packs_simulator_is_listed_and_simulates(with_pack):
@@ -86,6 +94,9 @@ def pack(**hooks):
 def test_a_broken_pack_is_reported_and_the_rest_work():
     for name, code in {
         "crashing": "1 / 0",
+        "later": "MYOCAST_CONTRACT = 2",
+        "exiting": "raise SystemExit(3)",
+        "greedy": "import myocast\n@myocast.hookimpl\ndef myocast_emulators(): return [myocast.Component('gp', 'a:B')]",
         "misspelt": "import myocast\n@myocast.hookimpl\ndef myocast_simulator(): ...",
     }.items():
         Path(f"{name}-1.dist-info").mkdir()
@@ -96,6 +107,9 @@ def test_a_broken_pack_is_reported_and_the_rest_work():
     assert "triseg" in listing.stdout
     assert "crashing is broken: ZeroDivisionError" in listing.stderr
     assert "misspelt is broken" in listing.stderr
+    assert "later is broken: InputError: it is written for contract 2" in listing.stderr
+    assert "exiting is broken" in listing.stderr
+    assert "'greedy:gp'" in listing.stderr or "'myocast:gp'" in listing.stderr
     cli("simulate")
 
 

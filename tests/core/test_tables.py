@@ -1,3 +1,4 @@
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 import myocast
 from helpers import cli
-from myocast.table_files import write_table
+from myocast.table_files import read_table, write_table
 
 CLEAN = "id,hr,ras\n007,80,1.25\nNone,95,2.5\n"
 
@@ -80,3 +81,57 @@ def test_the_input_table_is_never_overwritten():
 
 def test_an_empty_table_gives_an_empty_result():
     assert list(simulated("hr,ras\n").columns) == ["hr", "ras", "LVEDV", "status"]
+
+
+def test_a_workbook_and_a_parquet_file_read_like_the_clean_file():
+    table = pd.DataFrame({"id": ["007", "None"], "hr": [80, 95], "ras": [1.25, 2.5]})
+    table.to_parquet("in.parquet")
+    table.set_index("id").to_parquet("indexed.parquet")
+    with pd.ExcelWriter("in.xlsx") as book:
+        table.to_excel(book, index=False, startrow=3, startcol=1)
+        book.sheets["Sheet1"]["A1"] = "Our dogs"
+        book.book.create_sheet("empty")
+    for name in "in.xlsx", "in.parquet", "indexed.parquet":
+        pd.testing.assert_frame_equal(myocast.simulate(name, outputs=["LVEDV"]), simulated(CLEAN))
+
+
+def test_a_workbooks_dates_errors_and_sheets():
+    with pd.ExcelWriter("in.xlsx") as book:
+        pd.DataFrame({"day": pd.to_datetime(["2020-02-01"]), "share": 0.1 + 0.2, "n": 7}).to_excel(book, index=False)
+    assert read_table("in.xlsx").iloc[0].to_list() == ["2020-02-01", "0.3", "7"]
+    with pd.ExcelWriter("two.xlsx") as book:
+        for name in "men", "women":
+            pd.DataFrame({"hr": [80]}).to_excel(book, sheet_name=name)
+    Path("text.xlsx").write_text(CLEAN)
+    Path("text.parquet").write_text(CLEAN)
+    for name, message in {"two.xlsx": "men, women", "text.xlsx": "cannot read", "text.parquet": "cannot read"}.items():
+        with pytest.raises(myocast.InputError, match=message):
+            read_table(name)
+
+
+def test_a_files_clear_decimal_commas_settle_its_other_columns():
+    assert simulated("hr;ras;sbv\n80,5;1,250;1.100\n")[["hr", "ras", "sbv"]].iloc[0].to_list() == [80.5, 1.25, 1100]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(",".join(f"c{n}" for n in range(5001)), "at most 5,000"), ("hr" + "\n1" * 20_000_100, "over 20,000,000 rows")],
+    ids=["columns", "rows"],
+)
+def test_a_table_past_a_limit_is_refused(content, message):
+    with pytest.raises(myocast.InputError, match=message):
+        simulated(content)
+
+
+def test_a_full_disk_leaves_the_earlier_result_whole():
+    Path("out.csv").write_text("earlier")
+    Path("in.csv").write_text("hr\n" + "80\n" * 200)
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    assert (
+        "too large" in cli("simulate", "--table", "in.csv", "--out", "out.csv", status=2, preexec_fn=little_room).stderr
+    )
+    assert Path("out.csv").read_text() == "earlier"
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv"]

@@ -15,7 +15,7 @@ from myocast.options import option
 
 T = TypeVar("T")
 R = TypeVar("R")
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 
 @frozen

@@ -51,7 +51,7 @@ def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
     with replacing(path) as partial, PdfPages(partial) if suffix == ".pdf" else nullcontext(partial) as file:
         for picture in pictures if suffix == ".pdf" else pictures[:1]:
             with drawn(picture) as figure:
-                figure.savefig(file, format=suffix[1:])  # type: ignore[arg-type]
+                figure.savefig(file, format=suffix[1:])
 
 
 def write_report(path: Path, title: str, sections: Sequence[Section], note: str = "") -> None:

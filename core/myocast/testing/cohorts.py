@@ -126,7 +126,7 @@ def augmenter(component: Augmenter, table: pd.DataFrame | None = None, target: s
 
 def featurizer(component: Featurizer, table: pd.DataFrame, id: str = "id") -> Suite:
     def features(rows: pd.DataFrame) -> pd.DataFrame:
-        found = component.features(rows, id, 0, lambda function, items, threadsafe=True: map(function, items))  # type: ignore[arg-type]
+        found = component.features(rows, id, 0, lambda function, items, threadsafe=True: map(function, items))
         assert set(found.sources) <= set(rows.columns), "its sources must be the table's columns"
         result = found.table.set_index(found.table[id].astype("str")).sort_index()
         return result[list(found.learnable)].astype(float).assign(status=result[found.status])

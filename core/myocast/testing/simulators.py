@@ -108,7 +108,7 @@ def calibrator(component: Calibrator) -> Suite:
         assert draws()["a"].std() < 0.2, "the draws are as wide as the range"
 
     def stays_inside_the_ranges() -> None:
-        assert draws()[["a", "b"]].stack().between(0, 1).all()  # type: ignore[call-overload]
+        assert (abs(draws()[["a", "b"]] - 0.5) <= 0.5).all(axis=None)
 
     def verified_draws_hold_the_simulators_outputs() -> None:
         verified = draws()[draws()["verified"]]

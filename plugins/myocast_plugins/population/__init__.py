@@ -54,7 +54,7 @@ class Population:
 
     @cached_property
     def simulator_table(self) -> dict[str, Any]:
-        table = ({"preset": self.preset} if self.is_heart else {}) | self.simulator
+        table: dict[str, Any] = ({"preset": self.preset} if self.is_heart else {}) | self.simulator
         return table | {"set": {**table.get("set", {}), **self.set}}
 
     @cached_property

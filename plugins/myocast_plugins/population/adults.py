@@ -1,4 +1,4 @@
-"""What is assumed of adult patients and of their measurements. docs/twins.md has the same as tables."""
+"""What is assumed of adult patients and of their measurements."""
 
 import math
 from typing import Any

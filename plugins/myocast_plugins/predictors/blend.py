@@ -40,7 +40,7 @@ class Blend(BaseEstimator):  # type: ignore[misc]
             weights = None if sample_weight is None else sample_weight[rows]
             self.members_[name] = clone(member).fit(inputs[rows], labels[rows], sample_weight=weights)
         margin = MARGIN * float(np.ptp(labels))
-        self.bounds_ = [float(labels.min()) - margin, float(labels.max()) + margin]
+        self.bounds_ = float(labels.min()) - margin, float(labels.max()) + margin
         return self
 
     @property

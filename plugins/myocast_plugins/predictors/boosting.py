@@ -31,12 +31,9 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         if self.task == "classification":
             count = int(labels.max()) + 1
             params |= {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
-        try:
-            booster = lightgbm.Booster(params, lightgbm.Dataset(inputs, labels, weight=sample_weight, params=params))
-            for _ in range(rounds):
-                booster.update()
-        except lightgbm.basic.LightGBMError as error:
-            raise InputError(f"LightGBM refuses its params: {error}") from None
+        booster = lightgbm.Booster(params, lightgbm.Dataset(inputs, labels, weight=sample_weight, params=params))
+        for _ in range(rounds):
+            booster.update()
         # Through text, so that the model is the one that is saved, and holds no training data.
         return self.read(booster.model_to_string())
 

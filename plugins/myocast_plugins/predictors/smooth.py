@@ -52,7 +52,8 @@ class Svm(Predictor):
 @frozen
 class Mlp(Predictor):
     def space(self, shape: Shape) -> Space:
-        return {"hidden_layer_sizes": Span(4, 48, 16), "alpha": Span(0.1, 300.0, 20.0)}
+        penalty = Span(0.05, 200.0, 10.0 if shape.task == "regression" else 2.0)
+        return {"hidden_layer_sizes": Span(4, 48, 16), "alpha": penalty}
 
     def tune(self, folds: InnerFolds) -> Tuned:
         return folds.search(self, -(-folds.trials // 2))

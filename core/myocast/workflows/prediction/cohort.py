@@ -19,7 +19,7 @@ from myocast.workflows.prediction.inputs import Inputs, Recipe, read_inputs, sid
 from myocast.workflows.prediction.study import LEAVE_ONE_OUT, PredictionStudy
 from myocast.workflows.prediction.targets import Target
 
-MOST_FEATURES = 2000
+MOST_ROWS, MOST_FEATURES = 1_000_000, 2000
 MOST_CLASSES = 20
 MEASURES_THE_TARGET = 0.95  # a correlation
 
@@ -43,6 +43,8 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
     with located(table_name(source)):
         if table.empty:
             raise InputError("there are no rows")
+        if len(table) > MOST_ROWS:
+            raise InputError(f"there are {len(table):,} rows, and at most {MOST_ROWS:,} can be learnt from")
         # Results name a target as the study does, whatever its letter case in the table.
         table = table.rename(columns={find_column(table, name): name for name in study.keys.targets})
         id_column = kinds.id_column(table, study.keys.id)
@@ -56,7 +58,8 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         baselines, scores = _baselines(study, table, targets)
         with located("exclude"):
             excluded = list(matching(table, study.keys.exclude, study.keys.targets))
-        barred = {id_column: "the id", site: "the fold column", **dict.fromkeys(excluded, "excluded")}
+        barred = {name: what for name, what in [(id_column, "the id"), (site, "the fold column")] if name}
+        barred |= dict.fromkeys(excluded, "excluded")
         barred |= {} if study.progression else dict.fromkeys(study.keys.targets, "a target")
         groups, columns, notes = _features(study, table, declared, barred, list(baselines.columns))
     if study.progression:
@@ -65,7 +68,7 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         notes.append(f"The column {id_column!r} is taken as the patient's id.")
 
     recipe = Recipe(id_column, columns)
-    hidden = [name for name, what in barred.items() if name and what in ("excluded", "a target")]
+    hidden = [name for name, what in barred.items() if what in ("excluded", "a target")]
     inputs = read_inputs(study, recipe, source, table, side_tables(study), executor, hidden, run_folder)
     groups = {g: [*names, *(d for n in names for d in inputs.derived.get(n, ()))] for g, names in groups.items()}
     for group, names in inputs.groups.items():
@@ -137,7 +140,7 @@ def _features(
     study: PredictionStudy,
     table: pd.DataFrame,
     declared: Mapping[str, Column],
-    barred: Mapping[str | None, str],
+    barred: Mapping[str, str],
     baselines: list[str],
 ) -> tuple[dict[str, list[str]], dict[str, Column], list[str]]:
     given = ("*",) if study.keys.features is None else study.keys.features
@@ -145,7 +148,7 @@ def _features(
     if study.progression and not study.progression.unit:
         unmatched.append(find_column(table, study.progression.time))
     lists = given if isinstance(given, Mapping) else {"columns": given}
-    groups = feature_groups(table, lists, {name: what for name, what in barred.items() if name}, unmatched)
+    groups = feature_groups(table, lists, barred, unmatched)
     columns, skipped = {}, []
     for name in dict.fromkeys(name for names in groups.values() for name in names):
         column = declared.get(name) or kinds.inferred(table[name])

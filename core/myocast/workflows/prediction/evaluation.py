@@ -2,6 +2,7 @@
 
 import itertools
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -157,7 +158,8 @@ def evaluate(examples: Examples, plan: Design, nested: bool, executor: Executor)
             for fold, (_, held_out) in enumerate(by_fold):
                 outputs[:, plan.folds == fold] = held_out[place]
             plans = {fold: fold_plans[place] for fold, (fold_plans, _) in enumerate(by_fold)}
-            outcomes.append(Outcome(variant, target, *outputs[:, examples.labelled(target)], plans))
+            augmented, plain = outputs[:, examples.labelled(target)]
+            outcomes.append(Outcome(variant, target, augmented, plain, plans))
     return Evaluated(outcomes, models, final_plans)
 
 
@@ -167,7 +169,7 @@ def _decide(examples: Examples, procedure: Procedure) -> list[Plan]:
 
 def _run_fold(
     examples: Examples, folds: np.ndarray, unit: tuple[Procedure, list[Plan] | None, int]
-) -> tuple[list[Plan], list]:  # type: ignore[type-arg]
+) -> tuple[list[Plan], list[Any]]:
     """The plans, and the held-out outputs with and without augmentation or, on all rows, the models."""
     procedure, plans, fold = unit
     training = examples if fold == ALL_ROWS else examples.take(folds != fold)

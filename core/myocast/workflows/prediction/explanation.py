@@ -105,7 +105,7 @@ def waterfall(reasons: Reasons, row: int, today: tuple[float, float] | None) -> 
         steps[reasons.name] -= today[0] - today[1]  # its effect on the change, not on the value
     top = steps.abs().nlargest(MOST_SHOWN - 2).index
     values = reasons.shown.loc[row]
-    named = first | {f"{name} = {cell_text(values[name]) or 'missing'}": steps[name] for name in top}  # type: ignore[index]
+    named = first | {f"{name} = {cell_text(values[name]) or 'missing'}": steps[name] for name in top}
     if len(steps) > len(top):
         named[f"{len(steps) - len(top)} other features"] = steps.drop(top).sum()
     sizes: Array = np.array(list(named.values()))

@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from myocast.contracts import Additions, Predictor
 from myocast.contracts.predictor import Params
 from myocast.contracts.problem import Array
+from myocast.errors import InputError
 from myocast.workflows.prediction.encoder import Encoder
 from myocast.workflows.prediction.examples import Examples
 from myocast.workflows.prediction.targets import Target
@@ -96,9 +97,16 @@ class Training:
         )
 
     def fit(self, predictor: Predictor, params: Params, seed: int) -> Model:
+        try:
+            return Model(self.coding, self._fitted(predictor.estimator(self.coding.target.task, params, seed), seed))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # each library has errors of its own
+            raise InputError(f"the predictor {type(predictor).__name__} fails with {params}: {error}") from error
+
+    def _fitted(self, estimator: Any, seed: int) -> Any:
         from sklearn.utils.validation import has_fit_parameter
 
-        estimator = predictor.estimator(self.coding.target.task, params, seed)
         if (self.weights == 1).all():
             estimator.fit(self.inputs, self.labels)
         elif has_fit_parameter(estimator, "sample_weight"):
@@ -106,7 +114,7 @@ class Training:
         else:
             chosen = np.random.default_rng(seed).random(len(self.weights)) < self.weights
             estimator.fit(self.inputs[chosen], self.labels[chosen])
-        return Model(self.coding, estimator)
+        return estimator
 
 
 def _scaled(coding: Coding, rows: pd.DataFrame, labels: Array) -> np.ndarray:

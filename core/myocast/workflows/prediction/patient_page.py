@@ -27,7 +27,7 @@ def explain_patients(run: Run, patients: Patients, patient: str | None, out: Pat
     if len(rows) > MOST_ROWS:
         raise InputError(f"there are {len(rows):,} rows, and at most {MOST_ROWS:,} can be explained at once")
     own = rows.index if inputs.ids is None else rows.index[inputs.ids[rows.index] == inputs.ids[rows.index[0]]]
-    row = int(own[np.argmax(inputs.visits.of_row[own])] if inputs.visits else own[0])  # the latest visit
+    row = int(own[int(np.argmax(inputs.visits.of_row[own]))] if inputs.visits else own[0])  # the latest visit
     alone = len(rows) == 1 or (inputs.ids is not None and len(own) == len(rows))
     who = f"Row {row}" if inputs.ids is None else f"Patient {inputs.ids[row]}"
 

@@ -62,7 +62,7 @@ def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = No
     with located(run.folder / runs.SUMMARY):
         study = read_prediction_study(run.summary.get("study") or {}, overrides, run.folder)
         predictor = study.predictor()
-    for choice in predictor, *(source.choice for source in study.featurizers):
+    for choice in study.saved_choices():
         choice.require_trust(run.folder, trust)
     folder = run.folder / FOLDER
     try:

@@ -95,6 +95,10 @@ class PredictionStudy:
     def augmenters(self) -> list[Choice[Augmenter]]:
         return [self._choose(Augmenter, table, None) for table in self.keys.augmenter]
 
+    def saved_choices(self) -> list[Choice[Any]]:
+        """Those that `predict` needs."""
+        return [self.predictor(), *(source.choice for source in self.featurizers)]
+
     def _choose(self, contract: Any, table: Mapping[str, Any], default: str | None) -> Choice[Any]:
         with located(f"[{contract.__name__.lower()}]"):
             return choose(contract, table, self.folder, default)

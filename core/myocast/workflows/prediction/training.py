@@ -53,7 +53,7 @@ def train(
         with located(source_name(study)):
             plan = design(read, cohort)
         with runs.writing(folder_or_temporary(out), saved.KIND, identity, overwrite) as writer:
-            for choice in read.predictor(), *(source.choice for source in read.featurizers):
+            for choice in read.saved_choices():
                 for place, source in choice.copies().items():
                     writer.copy(place, source)
             for joined in cohort.inputs.joined:

@@ -1,11 +1,12 @@
 """Virtual patients from the leaves of trees."""
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from myocast.contracts.problem import Array
 from myocast_plugins.augmenters.virtual_patients.source import Source
 
-TREES = 20
+TREES = (5, 20)  # a large table needs fewer
 CANDIDATES = 3  # columns tried at each split of an unsupervised tree
 ROWS_PER_LEAF = 16  # or more. Fewer would copy patients, and more would lose correlations
 
@@ -15,13 +16,14 @@ def from_leaves(source: Source, count: int, rng: np.random.Generator, supervised
     rows, columns = source.values.shape
     least = int(np.clip(rows // 12, 4, ROWS_PER_LEAF))
     parts = []
-    for size in rng.multinomial(count, np.full(TREES, 1 / TREES)):
-        sample = rng.integers(rows, size=rows)
+    trees = int(np.clip(100_000 // rows, *TREES))
+    for size in rng.multinomial(count, np.full(trees, 1 / trees)):
+        sample = rng.choice(np.arange(rows), (rows,))
         leaf = _target_leaves(source, sample, least, rng) if supervised else _median_leaves(source, sample, least, rng)
         order = np.argsort(leaf, kind="stable")
         sample, leaf = sample[order], leaf[order]
         chosen = leaf[rng.integers(rows, size=size)]
-        first, end = (np.searchsorted(leaf, chosen, side)[:, None] for side in ("left", "right"))  # type: ignore[call-overload]
+        first, end = (np.searchsorted(leaf, chosen, side)[:, None] for side in ("left", "right"))
         parts.append(source.values[sample[rng.integers(first, end, (size, columns))], np.arange(columns)])
     return rng.permutation(np.vstack(parts))
 
@@ -46,12 +48,10 @@ def _median_leaves(source: Source, sample: np.ndarray, least: int, rng: np.rando
                 (abs(above - sizes / 2) < abs(reaching - sizes / 2))[node], values > median, values >= median
             )
             high = np.bincount(node, side)
-            # With the rows in order, the upper side of each node is its end.
-            sums = np.vstack([np.zeros(columns, np.float32), scores[order].cumsum(axis=0)])
-            ends, cuts = starts + sizes, (starts + sizes - high).astype(int)
-            gap = (sums[ends] - sums[cuts]) / np.maximum(high, 1)[:, None]
-            gap -= (sums[cuts] - sums[starts]) / np.maximum(sizes - high, 1)[:, None]
-            gain = (gap**2).sum(axis=1) * high * (sizes - high) * (np.minimum(high, sizes - high) >= least)
+            contrast = (side - (high / sizes)[node]).astype(np.float32)
+            gap = csc_array((contrast, node, np.arange(rows + 1))) @ scores
+            gain = (gap**2).sum(axis=1) / np.maximum(high * (sizes - high), 1)
+            gain *= np.minimum(high, sizes - high) >= least
             upper = np.where((gain > best)[node], side, upper)
             best = np.maximum(best, gain)
         node = np.unique(2 * node + upper, return_inverse=True)[1]

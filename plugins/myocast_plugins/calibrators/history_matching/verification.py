@@ -40,7 +40,7 @@ class Verification:
         self._descend(wanted)
         # A long ladder is noisy. It is only worth a larger population once it is known to lead somewhere.
         more = int(wanted * min(self.variance / error**2, MOST_ENLARGEMENT))
-        if self.found and more > 1.5 * wanted and self._affords(len(self.ladder) * 3 * more):
+        if self.found and self.ladder and more > 1.5 * wanted and self._affords(len(self.ladder) * 3 * more):
             self._sample(more)
             self._descend(more)
             self.population = self.population.distinct(bench.rng("thin")).take(slice(2 * wanted))

@@ -3,6 +3,7 @@
 Every patient is simulated, by made-up rules that only resemble hypertrophic cardiomyopathy.
 """
 
+import datetime
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ visits, events, medications = [], [], []
 for number in range(PATIENTS + 1):
     patient, first = f"SIM{number:03}", pd.Timestamp("1995-01-01") + pd.Timedelta(days=int(rng.integers(3000)))
 
-    def date(years, first=first):
+    def date(years: float, first: pd.Timestamp = first) -> datetime.date:
         return (first + pd.Timedelta(days=round(365.25 * years))).date()
 
     age, male, gene = rng.uniform(18, 65), rng.random() < 0.6, rng.choice(["none", "MYBPC3", "MYH7"], p=[0.5, 0.3, 0.2])

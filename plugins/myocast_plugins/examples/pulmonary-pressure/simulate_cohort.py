@@ -40,7 +40,7 @@ cohort["mPAP"] = (true["mPAP"] + rng.normal(0, 1.5, count)).round()
 traces = myocast.traces(true[list(population.box)], preset="human")
 area, stiffness = rng.lognormal(np.log(5), 0.15, count), rng.lognormal(np.log(170), 0.35, count)
 beats = []
-for row, beat in traces.groupby("row"):
+for row, (_, beat) in enumerate(traces.groupby("row")):
     time = np.arange(FRAMES) / FRAMES * 60 / true["hr"][row]
     flow, pressure = (np.interp(1000 * time, beat["time"], beat[name]) for name in ("q_pv", "p_ap"))
     pressure += 0.012 * flow  # the trunk is upstream of the model's compliance, by part of its resistance

@@ -1,4 +1,4 @@
-"""The `twin` featurizer: a fitted heart for each patient. See docs/twins.md."""
+"""The `twin` featurizer: a fitted heart for each patient. See docs/features.md."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -70,7 +70,7 @@ class Twin(Population, Featurizer):
             [PREFIX + name for name in quantities if name not in patients.known],
             [*patients.sources, *keys.columns.drop(id_column or [])],
             f"{PREFIX}status",
-            measured=patients.means[list(filter(self.is_invasive, patients.means.columns))],
+            measured=patients.means[[name for name in patients.means.columns if self.is_invasive(name)]],
             notes=self._notes(table, patients),
             sections=sections,
             pictures=[block for section in sections[::-1] for block in section.blocks if hasattr(block, "draw")],  # type: ignore[misc]
@@ -78,7 +78,7 @@ class Twin(Population, Featurizer):
 
     def study(self, row: pd.DataFrame) -> Mapping[str, Any]:
         patient = read_measurements(self, row)
-        twin = self.features(row, None, 0, lambda function, items, threadsafe=True: map(function, items))  # type: ignore[arg-type]
+        twin = self.features(row, None, 0, lambda function, items, threadsafe=True: map(function, items))
         if (status := twin.table[twin.status].iloc[0]).startswith("no "):
             raise NoResult(f"This patient has no twin ({status}).")
         terms = pd.DataFrame(likelihood_terms(self, patient, 0), columns=["output", "mean", "sd"])
@@ -151,4 +151,4 @@ def _one_column(table: pd.DataFrame, name: str) -> bool:
 
 def _part(patients: Measurements, start: int) -> Measurements:
     means, sds, counted, known = (table[start : start + PATIENTS_AT_ONCE] for table in patients[:4])
-    return Measurements(means, sds, counted, known, {}, [])  # type: ignore[arg-type]
+    return Measurements(means, sds, counted, known, {}, [])

@@ -34,7 +34,7 @@ class Fitter:
     def __call__(self, patients: Measurements) -> list[dict[str, Any]]:
         rows = [row for row, measured in enumerate(patients.means.notna().any(axis=1)) if measured]
         posteriors = {row: self._posterior(patients, row) for row in rows}
-        known = {row: patients.known.iloc[row].dropna().to_dict() for row in rows}
+        known: dict[int, dict[Any, float]] = {row: patients.known.iloc[row].dropna().to_dict() for row in rows}
         for number in range(MOST_ROUNDS):
             if number >= len(ROUNDS):
                 rows = [row for row in rows if effective_size(_weights(posteriors[row])) < self.effective]

@@ -66,6 +66,7 @@ def check_units(population: Population, measurements: Measurements, prior: pd.Da
         unit = population.quantity(str(name)).unit
         if unit and unit != "fraction" and low > 0 and (middle < low / 2 or middle > 2 * high):
             raise InputError(
-                f"the column {measurements.mapping[str(name)]!r} is around {middle:.4g} {unit}, and simulated patients have"
-                f' {name} from {low:.3g} to {high:.3g}. If it is in another unit, declare it, as in units.{name}="..."'
+                f"the column {measurements.mapping[str(name)]!r} is around {middle:.4g} {unit}, and simulated patients"
+                f" have {name} from {low:.3g} to {high:.3g}. If it is in another unit, declare it, as in"
+                f' units.{name}="..."'
             )

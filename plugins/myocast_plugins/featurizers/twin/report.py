@@ -61,7 +61,7 @@ def _pinned(population: Population, twins: pd.DataFrame, prior: pd.DataFrame) ->
 
 
 def _histogram(misfits: "pd.Series[float]", axes: "Axes", title: str) -> None:
-    axes.hist(misfits.dropna().clip(upper=5), np.linspace(0, 5, 26))
+    axes.hist(misfits.dropna().clip(upper=5), bins=25, range=(0, 5))
     axes.axvline(2, color="C1", linestyle="--", linewidth=1)
     axes.set(xlabel="misfit in SDs, up to 5", ylabel="patients")
 

@@ -88,8 +88,8 @@ class Windkessel(Featurizer):
         return values
 
     def _patient(self, names: list[str], recording: Array) -> Result:
-        held = np.isfinite(recording).any(axis=0)
-        held[:2], held[-1] = True, held[-1] or not held[2:].any()  # a patient may lack either signal
+        held = [True, True, *(np.isfinite(signal).any() for signal in recording.T[2:])]
+        held[-1] = held[-1] or not any(held[2:])  # a patient may lack either signal
         names = [name for name, kept in zip(names, held, strict=True) if kept]
         try:
             beats = whole_beats(recording[:, 0], recording[:, held][:, 1:])

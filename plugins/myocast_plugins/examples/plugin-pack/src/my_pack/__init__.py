@@ -6,10 +6,10 @@ MYOCAST_CONTRACT = 1
 
 
 @hookimpl
-def myocast_simulators():
+def myocast_simulators() -> list[Component]:
     return [Component("artery", "my_pack.artery:Artery", "A two-element Windkessel that stiffens with time")]
 
 
 @hookimpl
-def myocast_predictors():
+def myocast_predictors() -> list[Component]:
     return [Component("neighbours", "my_pack.neighbours:Neighbours", "The mean of the most similar patients")]

@@ -1,0 +1,144 @@
+"""Saved models: new patients, explanations, and what may run."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import myocast
+from helpers import cli, cohort, quick_study
+from myocast.estimator_files import load_estimator, save_estimator
+from myocast_plugins.predictors.boosting import Dart, Gbdt, Goss
+from myocast_plugins.predictors.forests import RandomForest
+
+NEW = cohort(6, seed=1).drop(columns="y")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    study = quick_study(cohort(200), predictor={}, diagnosis={"y": ">= 32"}, explainer={"use": "shap"})
+    return myocast.train(study, tmp_path_factory.mktemp("model"))
+
+
+def test_columns_are_taken_by_name_and_rows_keep_their_order(run):
+    predicted = myocast.predict(run, NEW)
+    assert list(predicted.columns[:5]) == ["y", "y_lower", "y_upper", "y_diagnosis", "unfamiliar"]
+    assert predicted.y.to_numpy() == pytest.approx(30 + 6 * NEW.x + 4 * (NEW.sex == "male"), abs=1.5)
+    shuffled = NEW.iloc[::-1, ::-1].assign(extra="text", sex=NEW.sex.str.upper()).rename(columns={"x": " X "})
+    pd.testing.assert_frame_equal(myocast.predict(run, shuffled)[::-1], predicted)
+    with pytest.raises(myocast.InputError, match="missing column 'x'"):
+        myocast.predict(run, NEW.drop(columns="x"))
+
+
+def test_unfamiliar_patients_are_predicted_and_flagged(run):
+    odd = pd.DataFrame(
+        {"x": [0, 0, 40, np.nan], "EF [%]": [60, 60, 60, np.nan], "sex": ["male", "other", "male", None]}
+    )
+    predicted = myocast.predict(run, odd)
+    assert predicted.y.between(10, 70).all()
+    assert predicted.unfamiliar.to_list() == [False, True, True, True]
+    assert predicted.unfamiliar_reason[1] == "sex has a new category"
+    assert myocast.predict(run, cohort(1000, seed=2)).unfamiliar.mean() < 0.04
+
+
+def test_a_regression_is_read_at_another_limit(run):
+    for limit, diagnosis in (32, None), (28, "y >= 28"):
+        predicted = myocast.predict(run, cohort(50), diagnosis=diagnosis)
+        assert predicted.y_diagnosis.equals(predicted.y >= limit)
+
+
+def test_a_moved_run_predicts_on_the_command_line_without_torch(run):
+    shutil.copytree(run.folder, "moved")
+    NEW.to_csv("new.csv", index=False)
+    done = cli("predict", "moved", "new.csv", "--out", "out.csv", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    modules = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "lightgbm" in modules
+    assert "torch._C" not in modules
+    assert pd.read_csv("out.csv").y.to_numpy() == pytest.approx(myocast.predict(run, NEW).y)
+
+
+def test_shap_values_add_up_in_the_users_names_and_units(run):
+    explained = myocast.explain(run, NEW).table("shap")
+    assert list(explained.columns) == ["row", "target", "feature", "contribution"]
+    wide = explained.pivot(index="row", columns="feature", values="contribution")
+    assert list(wide.columns) == ["(base)", "EF [%]", "sex", "x"]
+    assert wide.sum(axis=1).to_numpy() == pytest.approx(myocast.predict(run, NEW).y, abs=1e-9)
+    assert np.polyfit(NEW.x, wide.x, 1)[0] == pytest.approx(6, rel=0.2)
+    assert run.table("shap").row.nunique() == 200
+
+
+@pytest.mark.parametrize("use", ["dart", "catboost", "adaboost", "svm"])
+def test_shap_values_of_a_classifier_add_up_to_its_probability(use, no_report):
+    study = quick_study(cohort(), {"folds": 2}, predictor={"use": use}, task="classification", diagnosis={"y": "< 30"})
+    trained = myocast.train(study)
+    explained = myocast.explain(trained, NEW, patient="2").table("shap")
+    assert explained.contribution.sum() == pytest.approx(myocast.predict(trained, NEW).y_probability[2])
+
+
+def test_an_estimator_by_import_path_needs_trust_only_if_its_file_would_run_code(no_report):
+    huber = {"use": "sklearn.linear_model.HuberRegressor", "search": {"alpha": [1e-4, 1.0]}}
+    assert len(myocast.predict(myocast.train(quick_study(cohort(), {"trials": 3}, predictor=huber)), NEW)) == 6
+    trees = myocast.train(quick_study(cohort(), predictor={"use": "sklearn.tree.ExtraTreeRegressor"}))
+    with pytest.raises(myocast.InputError, match="--trust"):
+        myocast.predict(trees, NEW)
+    assert len(myocast.predict(trees, NEW, trust=True)) == 6
+
+
+def test_a_run_from_someone_else_runs_none_of_the_code_that_it_names(run, monkeypatch):
+    shutil.copytree(run.folder, "theirs")
+    monkeypatch.syspath_prepend(Path.cwd())
+    for place in Path("their_code.py"), Path("theirs/their_code.py"):
+        place.write_text("open('ran', 'w').close()\ndef run(table): ...")
+    summary = json.loads(Path("theirs/summary.json").read_text())
+    twin = {"use": "twin", "simulator": {"use": "function", "target": "their_code.py:run"}, "vary": {"a": [0, 1]}}
+    for change in {"featurizer": [twin]}, {"predictor": {"use": "their_code.Model"}}:
+        Path("theirs/summary.json").write_text(json.dumps(summary | {"study": summary["study"] | change}))
+        with pytest.raises(myocast.InputError, match=r"--trust|does not load"):
+            myocast.predict("theirs", NEW)
+        assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("name", ["model.json", "0/gbdt/lightgbm.txt", "0/linear/estimator.skops"])
+def test_a_damaged_model_is_an_error(run, name):
+    shutil.copytree(run.folder, "copy")
+    path = Path("copy/model", name)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(myocast.InputError, match=r"damaged|not valid JSON"):
+        myocast.predict("copy", NEW)
+
+
+def test_a_tree_that_points_outside_itself_is_refused():
+    forest = RandomForest().estimator("regression", {"n_estimators": 2}, 0).fit(NEW[["x"]].to_numpy(), NEW.x)
+    forest.estimators_[1].tree_.children_right[0] = 10**6
+    save_estimator(forest, Path("estimator.skops"))
+    with pytest.raises(ValueError, match="out of range"):
+        RandomForest().load(Path(), trust=False)
+
+
+def test_a_model_of_another_version_names_the_one_to_install(monkeypatch):
+    from sklearn import base, linear_model
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(base, "__version__", "1.5.2")
+        save_estimator(linear_model.Ridge(), Path("old.skops"))
+    with pytest.raises(myocast.InputError, match=r"pip install scikit-learn==1\.5\.2"):
+        load_estimator(Path("old.skops"), (), False)
+
+
+@pytest.mark.parametrize("predictor", [Gbdt(), Dart(), Goss()], ids=lambda one: type(one).__name__)
+def test_every_searched_setting_of_lightgbm_has_an_effect(predictor):
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(200, 6))
+    space = predictor.space(myocast.contracts.Shape("regression", 200, 6))
+    first = {name: getattr(span, "first", span[0]) for name, span in space.items()}
+
+    def fitted(**params):
+        return predictor.estimator("regression", first | params, 0).fit(inputs, np.sin(inputs.sum(axis=1)))
+
+    assert fitted().params["num_threads"] == 1
+    for name, span in space.items():
+        assert not np.array_equal(*(fitted(**{name: value}).predict(inputs) for value in span[:2])), name
