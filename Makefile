@@ -21,7 +21,7 @@ demo: install
 		--against demo/nakano/day90.csv --chance "LVEDV@90 > 1.5 * LVEDV" --out demo/forecast --overwrite
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Installs the sdist, the wheel built from it, and the git repository, each in a clean venv, and runs Kleaveland there."""
+"""Installs the sdist, its wheel and the git repository, each in a clean venv, and runs Kleaveland there."""
 
 import subprocess
 import sys
@@ -9,7 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SHIPPED = """
 import importlib.resources, myocast, myocast_kernels
-assert all((importlib.resources.files(name) / "py.typed").is_file() for name in ("myocast", "myocast_plugins", "myocast_kernels"))
+for name in "myocast", "myocast_plugins", "myocast_kernels":
+    assert (importlib.resources.files(name) / "py.typed").is_file()
 for name in myocast.example().name:
     assert any(myocast.example(name).rglob("*.toml"))
 assert len(myocast.load("run").draws()) == 256

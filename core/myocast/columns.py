@@ -9,11 +9,12 @@ import pandas as pd
 from attrs import frozen
 
 from myocast.errors import InputError
-from myocast.tables import MISSING, cell_error, find_column, numbers
+from myocast.tables import MISSING, SPACES, cell_error, find_column, numbers
 
 UNSEEN = -1  # a category that is not among the levels
 ROMAN = ("I", "II", "III", "IV", "V", "VI")
 MOST_LEVELS = 50
+LIKE_A_NUMBER = rf"[-+−]?(\d+([,.{SPACES}]\d{{3}})*[.,]?\d*|[.,]\d+)([eE][-+]?\d+)? ?%?"
 ID_NAME = re.compile(r"id|(patient|subject|participant)([ _-]?id)?", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ class Column:
 
 def texts(cells: "pd.Series") -> "pd.Series[str]":
     """Trimmed text, in which 7.0 is 7 but 007 stays, and NaN for an empty cell."""
-    text = cells.astype("str").str.strip().str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    text = cells.astype("str").str.strip().str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     return text.mask(text == "")
 
 
@@ -103,7 +104,7 @@ def _mostly_numbers(cells: "pd.Series") -> bool:
         return not pd.api.types.is_bool_dtype(cells)
     text = labels(_spread(cells[cells.notna() & (cells != "")])).dropna()
     text = text[text != "-"]
-    return bool(2 * text.str.fullmatch(r"[-+]?(\d+(,\d{3})*[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?").sum() >= len(text))
+    return bool(2 * text.str.fullmatch(LIKE_A_NUMBER).sum() >= len(text))
 
 
 def _spread(cells: "pd.Series") -> "pd.Series":

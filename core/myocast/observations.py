@@ -14,7 +14,7 @@ from myocast.table_files import read_table
 from myocast.tables import numbers, row_name
 
 COLUMNS = ("output", "day", "mean", "sd", "discrepancy")
-NOTES = ("unit", "units", "note", "notes", "comment", "source")  # for the reader's eyes only
+NOTES = ("unit", "units", "note", "notes", "comment", "comments", "remarks", "source")  # for the reader's eyes only
 Limits = dict[str, tuple[float, float]]
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,13 +15,14 @@ import pyarrow.csv
 
 from myocast.errors import InputError
 from myocast.files import PathLike, read_text, replacing
+from myocast.tables import grouped
 
 Source = PathLike | pd.DataFrame
 WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
 HEADER_WITHIN = 50  # lines
 MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 2 * 10**9, 20_000_000, 5000
+TOTALS = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|sd):?", re.IGNORECASE)
 DECIMAL_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?"
-GROUPED = r"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+"
 
 
 def read_table(source: Source) -> pd.DataFrame:
@@ -41,6 +43,7 @@ def read_table(source: Source) -> pd.DataFrame:
     has_text = table != ""
     table = table.loc[has_text.any(axis=1), has_text.any(axis=0) | (table.columns != "")]
     _check_header(table.columns.tolist(), source, nameless=True)
+    _refuse_totals(table, path)
     return table
 
 
@@ -51,6 +54,7 @@ def table_name(source: object, otherwise: str = "the table") -> str:
 def _read_delimited(path: Path) -> tuple[list[str], int, pd.DataFrame]:
     data = read_text(path).encode()
     _check_rows(data.count(b"\n") - HEADER_WITHIN, path)
+    data = re.sub(rb"\n[ \t]+(?=\n|\Z)", b"\n", data)
     head = [line.decode() for line in itertools.islice(io.BytesIO(data), HEADER_WITHIN)]
     delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in head) - 0.5 * (mark == ","))
     reader = csv.reader(head, delimiter=delimiter)
@@ -74,23 +78,15 @@ def _read_delimited(path: Path) -> tuple[list[str], int, pd.DataFrame]:
 
 
 def _with_decimal_points(table: pd.DataFrame) -> pd.DataFrame:
-    """Where a file clearly has decimal commas, 1,250 is a fraction too, and 1.250 may be over a thousand."""
-    commas = [
-        cells[cells.str.fullmatch(DECIMAL_COMMA)]
-        for _, cells in table.items()
-        if cells.str.contains(",", regex=False).any()
-    ]
-    if all(cells.str.fullmatch(GROUPED.format(mark=",")).all() for cells in commas):
+    """Where a file clearly has decimal commas, 1,250 is a fraction too, and 1.250 is over a thousand."""
+    texts = [cells[cells.str.contains(",", regex=False)] for _, cells in table.items()]
+    if not any((cells.str.fullmatch(DECIMAL_COMMA) & ~cells.str.fullmatch(grouped(","))).any() for cells in texts):
         return table
     for place, cells in table.items():
-        if (
-            cells.str.fullmatch(GROUPED.format(mark=".")).any()
-            and not cells.str.fullmatch(r"[-+]?(0\.\d+|\d*\.(\d{1,2}|\d{4,}))").any()
-        ):
-            table[place] = cells.mask(
-                cells.str.fullmatch(GROUPED.format(mark=".") + r"(,\d+)?"), cells.str.replace(".", "")
-            )
-        table[place] = table[place].str.replace(r"^([-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
+        thousands = cells.str.fullmatch(grouped(".") + r"(,\d+)?")
+        if thousands.equals(cells.str.contains(".", regex=False)):
+            cells = cells.str.replace(".", "", regex=False)
+        table[place] = cells.mask(cells.str.fullmatch(DECIMAL_COMMA), cells.str.replace(",", ".", regex=False))
     return table
 
 
@@ -99,9 +95,11 @@ def _read_workbook(path: Path) -> tuple[list[str], int, pd.DataFrame]:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except (CalamineError, OSError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
+    filled = [sheet for sheet in sheets if sheet.height]
+    sheets = [sheet for sheet in filled if sheet.width > 1] or filled  # beside a table, one column is a read-me
     if len(sheets) > 1:
         raise InputError(f"{path} has several sheets ({', '.join(sheet.name for sheet in sheets)}). Save one by itself")
     cells = pd.DataFrame(sheets[0].to_python(skip_empty_area=False) if sheets else [], dtype=object)
@@ -143,6 +141,13 @@ def _check_header(names: Sequence[str], source: object, nameless: bool = False) 
             raise InputError(
                 f"{source}: " + (f"the column {name!r} appears twice" if name else "some columns have no name")
             )
+
+
+def _refuse_totals(table: pd.DataFrame, path: Path) -> None:
+    for line, cells in table.tail(3).iterrows():
+        name, first = next((name, cell) for name, cell in cells.items() if cell)
+        if len(table) > 2 and TOTALS.fullmatch(first) and (table[name] == first).sum() == 1:
+            raise InputError(f"{path}, line {line}: {first!r} looks like a summary of the rows above. Remove it")
 
 
 def _check_rows(count: int, path: Path) -> None:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from myocast.errors import InputError, unknown
 
+SPACES = " \xa0\u202f'’"  # noqa: RUF001 - and the Swiss apostrophe
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "nat", "missing", "?", ".", "-", "--", "–", "—")
 
 
@@ -21,10 +22,10 @@ def numbers(table: pd.DataFrame, column: str) -> "pd.Series[float]":
         return _floats(text.mask(text == ""), column)
     except pa.ArrowInvalid:
         text = text.mask(text.str.lower().isin(MISSING)).str.replace("−", "-", regex=False)
+    text = _ungrouped(text)
     with_comma = text[text.str.contains(",", regex=False)]
     if len(with_comma):
-        could_be_thousands = with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-        if could_be_thousands.all() or text.str.contains(".", regex=False).any():
+        if with_comma.str.fullmatch(grouped(",")).all() or text.str.contains(".", regex=False).any():
             raise cell_error(with_comma, 0, "might have a decimal comma or a thousands mark. Write plain numbers")
         text = text.str.replace(",", ".", regex=False)
     try:
@@ -32,6 +33,20 @@ def numbers(table: pd.DataFrame, column: str) -> "pd.Series[float]":
     except pa.ArrowInvalid:
         wrong = pd.to_numeric(text, errors="coerce").isna() & text.notna()
         raise cell_error(cells, int(np.argmax(wrong)), "is not a number") from None
+
+
+def grouped(marks: str) -> str:
+    """The pattern of a whole number with one of these marks between its thousands."""
+    return rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+"
+
+
+def _ungrouped(text: "pd.Series[str]") -> "pd.Series[str]":
+    """Without the thousands marks that cannot be decimal ones: spaces, and either mark where a cell has both."""
+    for marks, decimal, sure in (SPACES, "[.,]", True), (",", r"\.", False), (".", ",", False):
+        if sure or text.str.fullmatch(rf"{grouped(marks)}{decimal}\d+").any():
+            has_marks = text.str.fullmatch(rf"{grouped(marks)}({decimal}\d+)?")
+            text = text.mask(has_marks, text.str.replace(f"[{marks}]", "", regex=True))
+    return text
 
 
 def _floats(text: "pd.Series[str]", name: str) -> "pd.Series[float]":

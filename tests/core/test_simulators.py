@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import myocast
-from helpers import cli
+from helpers import EXPECTED, cli
 
 TABLE = pd.DataFrame({"x": np.arange(10.0)}, index=list("abcdefghij"))
 
@@ -81,4 +81,7 @@ def test_a_missing_program_is_bad_input():
 
 
 def test_one_heart_that_fails_has_no_result():
-    assert "cavity" in cli("simulate", "--set", "sf_act=0.5", "--set", "sbv=300", status=1).stderr
+    impossible = pd.read_csv(EXPECTED / "impossible-inputs.csv").iloc[0]
+    assert (
+        "cavity" in cli("simulate", *(f"--set={name}={value}" for name, value in impossible.items()), status=1).stderr
+    )

@@ -102,7 +102,7 @@ def test_a_moved_run_forecasts_without_its_study_but_only_with_trust():
     myocast.calibrate(small_study(), "run")
     shutil.move("run", "moved")
     Path("model.py").unlink()
-    copy = Path("moved/inputs/1/model.py")
+    copy = next(Path("moved/inputs").rglob("model.py"))
     copy.write_text(copy.read_text() + "open('ran', 'w').close()\n")
     assert len(myocast.load("moved").draws()) == QUICK["draws"]
     assert "--trust" in cli("forecast", "moved", "--days", 5, "--out", "out", status=2).stderr

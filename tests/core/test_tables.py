@@ -7,6 +7,7 @@ import pytest
 
 import myocast
 from helpers import cli
+from myocast.columns import inferred
 from myocast.table_files import read_table, write_table
 
 CLEAN = "id,hr,ras\n007,80,1.25\nNone,95,2.5\n"
@@ -28,7 +29,7 @@ def simulated(content):
         CLEAN.replace(",", " , "),
         CLEAN.replace("hr", "HR"),
         CLEAN.replace("\n", ",,\n"),
-        "Our dogs\n\n" + CLEAN.replace("\nNone", "\n\n,,\nNone") + "\n\n",
+        "Our dogs\n\n" + CLEAN.replace("\nNone", "\n\n  \n,,\nNone") + "\n\n",
         CLEAN.replace("1.25", '"1,25"').replace("2.5", '"2,5"'),
     ],
 )
@@ -47,6 +48,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
         ("hr,ras\n80,1,5\n", "Expected 2 columns, got 3"),
         ("hr,rass\n80,1\n", "unknown parameter 'rass'. Did you mean 'ras'"),
         ("hr,ras\n80,1\n".encode("utf-16"), "not UTF-8"),
+        (CLEAN + "Mean,87,1.9\n", "line 4: 'Mean' looks like a summary"),
         ("\n", "is empty"),
     ],
 )
@@ -107,6 +109,14 @@ def test_a_workbooks_dates_errors_and_sheets():
     for name, message in {"two.xlsx": "men, women", "text.xlsx": "cannot read", "text.parquet": "cannot read"}.items():
         with pytest.raises(myocast.InputError, match=message):
             read_table(name)
+
+
+@pytest.mark.parametrize(
+    "cells", [["1,200.5", "1,100"], ["1.200,5", "1.100"], ["1 200,5", "1\xa0100"], ["1200.5", "1'100"]]
+)
+def test_thousands_marks_that_cannot_be_decimal_ones(cells):
+    table = pd.DataFrame({"x": cells})
+    assert inferred(table.x).read(table, "x").to_list() == [1200.5, 1100]
 
 
 def test_a_files_clear_decimal_commas_settle_its_other_columns():

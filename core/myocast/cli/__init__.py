@@ -23,6 +23,7 @@ for command in example, simulate, calibrate, forecast, features, train, predict,
 
 def main() -> None:
     gc.set_threshold(100_000)  # at the default of 700, collecting slows the back ends' imports
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="myocast")
     except NoResult as error:

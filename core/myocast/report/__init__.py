@@ -17,6 +17,7 @@ from myocast.files import PathLike, replacing, write_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LONGEST_LABEL = 40
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": "cycler('color', ['0072b2', 'd55e00', '009e73', 'cc79a7', 'e69f00', '56b4e9', '555555'])",
     "axes.spines.right": False,
@@ -36,7 +37,26 @@ def drawn(picture: Picture) -> Iterator["Figure"]:
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=picture.size, dpi=150, layout="constrained")
         picture.draw(figure)
+        _shorten_labels(figure)
         yield figure
+
+
+def _shorten_labels(figure: "Figure") -> None:
+    """A column's name may be a whole question, which would leave the plot no room."""
+
+    def short(text: str) -> str:
+        return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 13]}…{text[-12:]}"
+
+    for axes in figure.axes:
+        for text in axes.title, axes.xaxis.label, axes.yaxis.label, *axes.texts:
+            text.set_text(short(text.get_text()))
+        for axis in axes.xaxis, axes.yaxis:
+            labels = getattr(axis.get_major_formatter(), "func", None) and axis.get_ticklabels()
+            if labels and any(len(label.get_text()) > LONGEST_LABEL for label in labels):
+                axis.set_ticklabels([short(label.get_text()) for label in labels])
+    for legend in figure.legends:
+        for text in legend.get_texts():
+            text.set_text(short(text.get_text()))
 
 
 def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:

@@ -78,8 +78,7 @@ class Windkessel(Featurizer):
 
     def _read(self, table: pd.DataFrame, name: str) -> Array:
         column = find_column(table, name)
-        with located(name):
-            values = Column().read(table, column).to_numpy() * units.factor(self.units.get(name, 1), UNITS[name])
+        values = Column().read(table, column).to_numpy() * units.factor(self.units.get(name, 1), UNITS[name])
         if name == "area" and (values <= 0).any():
             raise cell_error(table[column], int(np.argmax(values <= 0)), "is not positive")
         if name == "pressure" and (values > MOST_MMHG).any():
