@@ -13,9 +13,12 @@ from myocast.tables import MISSING, SPACES, cell_error, find_column, numbers
 
 UNSEEN = -1  # a category that is not among the levels
 ROMAN = ("I", "II", "III", "IV", "V", "VI")
+SAME = {"false": "0", "true": "1", "0": "false", "1": "true"}
 MOST_LEVELS = 50
 LIKE_A_NUMBER = rf"[-+−]?(\d+([,.{SPACES}]\d{{3}})*[.,]?\d*|[.,]\d+)([eE][-+]?\d+)? ?%?"
-ID_NAME = re.compile(r"id|(patient|subject|participant)([ _-]?id)?", re.IGNORECASE)
+ID_NAME = re.compile(
+    r"(p|rand|record[ _-]?)?id|mrn|(patient|subject|participant)([ _-]?(id|no|number))?", re.IGNORECASE
+)
 
 
 @frozen
@@ -32,7 +35,8 @@ class Column:
             return values
         cells = labels(table[name])
         first = 1 if self.kind == "ordinal" else 0  # so that grade II is 2
-        codes = cells.str.casefold().map({level.casefold(): code for code, level in enumerate(self.levels, first)})
+        known = {level.casefold(): code for code, level in enumerate(self.levels, first)}
+        codes = cells.str.casefold().map({twin: known[level] for level, twin in SAME.items() if level in known} | known)
         unseen = codes.isna() & cells.notna()
         if self.kind == "ordinal" and unseen.any():
             raise cell_error(table[name], int(np.argmax(unseen)), f"is not one of {', '.join(self.levels)}")
@@ -59,6 +63,12 @@ def id_column(table: pd.DataFrame, name: str | None) -> str | None:
     return max(named, key=lambda column: column.lower() != "id", default=None)  # a bare id may be the visit's
 
 
+def with_id(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+    """With text for column names, and with a DataFrame's index as a column if it is the id."""
+    ids = [level for level in table.index.names if level and (level == name or ID_NAME.fullmatch(str(level)))]
+    return table.reset_index([level for level in ids if level not in table.columns] or []).rename(columns=str)
+
+
 def identifiers(cells: "pd.Series") -> "pd.Series[str]":
     """As `texts`, for a column that must have no gaps."""
     text = texts(cells)
@@ -81,12 +91,14 @@ def category(cells: "pd.Series") -> Column:
 
 
 def ordinal(cells: "pd.Series", levels: Sequence[str] = ()) -> Column:
+    if not levels and isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
+        levels = list(texts(cells.dtype.categories.to_series()))
     if levels or _mostly_numbers(cells):
         return Column("ordinal", tuple(levels))
     found = set(labels(cells).dropna().str.upper())
     if not found <= set(ROMAN):
         raise InputError(f'give the order of its grades, as in ordinal = {{ "{cells.name}" = ["mild", "severe"] }}')
-    return Column("ordinal", ROMAN[: max(map(ROMAN.index, found)) + 1])
+    return Column("ordinal", ROMAN)
 
 
 def inferred(cells: "pd.Series") -> Column:

@@ -31,3 +31,14 @@ def located(where: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{where}: {error}") from error.__cause__
+
+
+@contextmanager
+def blamed(what: str) -> Iterator[None]:
+    """Any error of a library or a plugin as an InputError: its options are the likeliest cause."""
+    try:
+        yield
+    except (InputError, NoResult, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{what}: {type(error).__name__}: {error}") from error

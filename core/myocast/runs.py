@@ -25,7 +25,9 @@ LIBRARIES = ("numpy", "pandas", "scipy", "torch", "gpytorch", "SALib", "scikit-l
 
 def read_summary(folder: Path) -> dict[str, Any]:
     if not (folder / SUMMARY).is_file():
-        raise InputError(f"{folder} is not a run folder: it has no {SUMMARY}")
+        raise InputError(
+            f"{folder} is not a run folder: it {f'has no {SUMMARY}' if folder.exists() else 'does not exist'}"
+        )
     summary = read_json(folder / SUMMARY)
     if not isinstance(summary, dict) or not {"format", "kind", "status", "holds"} <= summary.keys():
         raise InputError(f"{folder} is not a run folder: its {SUMMARY} is not myocast's")
@@ -35,11 +37,19 @@ def read_summary(folder: Path) -> dict[str, Any]:
 
 
 class RunWriter:
-    def __init__(self, folder: Path, summary: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, summary: dict[str, Any], replaced: dict[str, Any] | None = None) -> None:
         self.folder = folder
         self.summary = summary
+        self.replaced = replaced  # the summary of a run that goes when this one first writes
+
+    @property
+    def begun(self) -> bool:
+        return self.replaced is None
 
     def update(self, **entries: Any) -> None:
+        if self.replaced is not None:
+            _clear(self.folder, self.replaced)
+            self.replaced = None
         self.summary |= entries
         write_text(self.folder / SUMMARY, json.dumps(plain(self.summary), indent=2, ensure_ascii=False) + "\n")
 
@@ -58,8 +68,13 @@ class RunWriter:
 
 
 @contextmanager
-def writing(out: PathLike, kind: str, identity: Mapping[str, Any], overwrite: bool) -> Iterator[RunWriter]:
-    """Take a folder for one run. An unfinished run with the same identity keeps its files, to resume from."""
+def writing(
+    out: PathLike, kind: str, identity: Mapping[str, Any], overwrite: bool, lazy: bool = False
+) -> Iterator[RunWriter]:
+    """Take a folder for one run. An unfinished run with the same identity keeps its files, to resume from.
+
+    A `lazy` writer leaves a run that it replaces alone until it first writes.
+    """
     folder = Path(out)
     occupied = folder.is_file() or any(not entry.name.startswith((LOCK, ".partial-")) for entry in folder.glob("*"))
     if occupied and not (folder / SUMMARY).exists():
@@ -70,31 +85,41 @@ def writing(out: PathLike, kind: str, identity: Mapping[str, Any], overwrite: bo
     except filelock.Timeout:
         raise InputError(f"{folder} is in use by another run") from None
     with lock:
-        holds = _make_room(folder, kind, plain(identity), overwrite) if (folder / SUMMARY).exists() else []
-        writer = RunWriter(folder, {"format": FORMAT, "kind": kind, "status": RUNNING, **identity})
-        writer.update(versions=_versions(), holds=holds)
+        old = read_summary(folder) if (folder / SUMMARY).exists() else None
+        resumed = old is not None and _resumes(folder, old, kind, plain(identity), overwrite)
+        summary = {"format": FORMAT, "kind": kind, "status": RUNNING, **identity, "versions": _versions()}
+        writer = RunWriter(
+            folder, summary | {"holds": old["holds"] if old and resumed else []}, None if resumed else old
+        )
+        if writer.begun or not lazy:
+            writer.update()
         for leftover in list(folder.rglob(".partial-*")):
             remove(leftover)
         yield writer
 
 
-def _make_room(folder: Path, kind: str, identity: Mapping[str, Any], overwrite: bool) -> list[str]:
-    old = read_summary(folder)
+def _resumes(folder: Path, old: Mapping[str, Any], kind: str, identity: Mapping[str, Any], overwrite: bool) -> bool:
+    """Or else it may be replaced."""
     if old["kind"] != kind:
         raise InputError(f"{folder} holds a {old['kind']}, which a {kind} never replaces. Choose another folder")
     if not overwrite:
         if old["status"] != DONE and all(old.get(key) == value for key, value in identity.items()):
-            return list(old["holds"])
+            return True
         # A run that stopped at an input error before it had computed anything is not worth guarding.
-        if any(not name.startswith("inputs/") and (folder / name).exists() for name in old["holds"]):
+        if any(
+            not name.startswith("inputs/") and name != "features" and (folder / name).exists() for name in old["holds"]
+        ):
             what = "a finished run" if old["status"] == DONE else "an unfinished run with other settings"
             raise InputError(f"{folder} holds {what}. Choose another folder, or pass --overwrite to replace it")
-    RunWriter(folder, old).update(status=RUNNING, **dict.fromkeys(identity))  # so that a kill now leaves no false run
+    return False
+
+
+def _clear(folder: Path, old: dict[str, Any]) -> None:
+    RunWriter(folder, old).update(status=RUNNING, seed=None)  # so that a kill now leaves nothing to resume from
     for name in old["holds"]:
         path = (folder / name).resolve()
         if folder.resolve() in path.parents:
             remove(path)
-    return []
 
 
 def _versions() -> dict[str, str]:

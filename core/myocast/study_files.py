@@ -45,7 +45,10 @@ def _overridden(table: Any, path: list[str], value: Any) -> Any:
             if isinstance(item, dict) and path[0] in (item.get("name"), item.get("use"))
         ]
         if not matches:
-            raise InputError(f"an option is for {path[0]!r}, which the study does not have")
+            raise InputError(
+                f"an option is for {path[0]!r}, which the study does not have. Pick one by its name or `use`,"
+                " as in stage.growth.budget or augmenter.virtual-patients.rows"
+            )
         table[matches[0]] = _overridden(table[matches[0]], path[1:], value)
         return table
     table = {} if table is None else table

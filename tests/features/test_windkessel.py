@@ -49,6 +49,45 @@ def test_a_known_windkessel_is_recovered(time):
     assert (found.status, found.Rtot) == ("ok", found.Rc + found.Rd)
 
 
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [
+        (recording(np.arange(0.3, 1.9, 0.01) * PERIOD), "not a whole beat"),
+        (ONE_BEAT.assign(pressure=ONE_BEAT.pressure[25:]), "gap"),
+        (ONE_BEAT.assign(pressure=ONE_BEAT.pressure[:70]), "gap"),
+        (ONE_BEAT.assign(flow=ONE_BEAT.flow / 1e6), "not a heart's flow"),
+        (pd.concat([ONE_BEAT, recording(ONE_BEAT.time, 0.9)]), "repeated time"),
+    ],
+)
+def test_a_recording_that_would_give_wrong_values_gives_none(table, reason):
+    found = fitted(table)
+    assert found.status.startswith(reason)
+    assert np.isnan(found.Rd)
+
+
+def test_a_few_missing_frames_at_an_end_do_not_shorten_the_beat():
+    assert fitted(ONE_BEAT.assign(pressure=ONE_BEAT.pressure[:92]))[list(TRUTH)].to_dict() == pytest.approx(
+        TRUTH, rel=0.02
+    )
+
+
+def test_a_model_that_learnt_from_area_keeps_to_area():
+    folder = myocast.example("pulmonary-pressure")
+    waves, new = pd.read_csv(folder / "waveforms.csv"), folder / "new-patients.csv"
+    featurizers = [
+        {"use": "windkessel", "data": waves},
+        {"use": "windkessel", "data": waves, "group": "stiff", "stiffness": 300},
+    ]
+    run = myocast.train(quick_study(folder / "cohort.csv", targets=["mPAP"], features=["age"], featurizer=featurizers))
+    assert {"Rd", "Rd (stiff)"} <= set(run.summary["targets"]["mPAP"]["features"])
+    own = pd.read_csv(folder / "new-waveforms.csv")
+    plain, with_pressure = (
+        myocast.predict(run, new, tables={"windkessel": table, "stiff": table})
+        for table in (own, own.assign(pressure=own.area))
+    )
+    assert plain.equals(with_pressure)
+
+
 def test_declared_units_and_the_tube_law():
     other = ONE_BEAT.assign(time=1000 * ONE_BEAT.time, flow=0.06 * ONE_BEAT.flow, pressure=ONE_BEAT.pressure / 7.50062)
     assert "unit of time" in fitted(other).status

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import myocast
-from helpers import cli, cohort, quick_study
+from helpers import cli, cohort, quick_study, scores
 
 TABLE = cohort()
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -23,6 +23,10 @@ pytestmark = pytest.mark.usefixtures("no_report")
         (TABLE.assign(log=np.log(TABLE.y)), {}, "'log' orders the patients exactly as the target"),
         (TABLE.assign(high=TABLE.y > 30), {"features": ["x", "high"]}, "'high' orders the patients"),
         (TABLE.sort_values("y").assign(n=range(120)), {}, "'n' orders the patients"),
+        (TABLE.assign(y=TABLE.x > 0), {"task": "classification"}, "'x' orders the patients.*or name it"),
+        (TABLE, {"predictor": {"use": "sklearn.linear_model.Lasso", "params": {"alfa": 1}}}, "refuses its params"),
+        (TABLE, {"predictor": {"params": {"gbdt": 3}}}, "must be a table"),
+        (TABLE.assign(id=1, t=0), {"progression": {"time": "t", "unit": "days", "horizon": 5}}, "Check the horizon"),
         (TABLE.assign(x=["<5", *TABLE.x[1:]]), {}, "row 0, column 'x': '<5' is not a number"),
         (TABLE.assign(x=[np.inf, *TABLE.x[1:]]), {}, "not a finite number"),
         (TABLE.assign(y="ill"), {"task": "classification"}, "a single class"),
@@ -93,3 +97,39 @@ def test_the_command_line_exits_with_2_and_leaves_no_folder():
     assert "myocast train" in cli("calibrate", "study.toml", "--out", "run", status=2).stderr
     assert not Path("run").exists()
     assert pd.read_csv("cohort.csv").shape == TABLE.shape
+
+
+def test_grades_need_not_be_whole_numbers_or_start_at_the_first():
+    grade = np.digitize(TABLE.y, [28, 34])
+    run = myocast.train(quick_study(TABLE.assign(y=grade / 2), ordinal=["y"], diagnosis={"y": ">= 0.5"}))
+    assert set(myocast.predict(run, TABLE).y_grade) == {0, 0.5, 1}
+    rows = run.table("predictions")
+    assert scores(run)["sensitivity"] == pytest.approx((rows.predicted[grade > 0] >= 0.25).mean())
+    roman = TABLE.assign(y=np.array(["II", "III", "IV"])[grade])
+    assert scores(myocast.train(quick_study(roman, ordinal=["y"], task="classification")))["accuracy"] > 0.6
+
+
+def test_an_index_can_be_the_id_and_without_one_the_answer_says_so():
+    twice = pd.concat([TABLE, TABLE]).rename_axis("num")
+    assert myocast.train(quick_study(twice, id="num")).summary["targets"]["y"]["patients"] == 120
+    assert "each row counts as a patient" in " ".join(myocast.train(quick_study(twice)).summary["answer"])
+
+
+def test_a_clinicians_call_is_scored_as_a_diagnosis_and_fixed_params_stay_with_their_task():
+    table = TABLE.assign(call=(TABLE.y > 32).astype(int))
+    predictor = {"use": "linear", "params": {"alpha": 1}}
+    run = myocast.train(quick_study(table, {"baselines": ["call"]}, diagnosis={"y": "> 32"}, predictor=predictor))
+    call = run.table("scores").query("model == 'call'").set_index("metric").value
+    assert call.to_dict() == dict.fromkeys(["AUC", "sensitivity", "specificity", "accuracy"], pytest.approx(1))
+
+
+def test_a_failed_run_does_not_cost_the_model_that_it_was_to_replace():
+    before = myocast.predict(myocast.train(quick_study(TABLE), "run"), TABLE)
+    with pytest.raises(myocast.InputError):
+        myocast.train(quick_study(TABLE), "run", overwrite=True, options={"predictor.params.alfa": 3})
+    assert myocast.predict("run", TABLE).equals(before)
+
+
+def test_new_patients_need_only_the_columns_that_were_selected():
+    run = myocast.train(quick_study(TABLE, selector={"keep": 2}))
+    assert myocast.predict(run, TABLE[["x", "sex"]]).equals(myocast.predict(run, TABLE))

@@ -132,8 +132,8 @@ def test_a_model_of_another_version_names_the_one_to_install(monkeypatch):
 @pytest.mark.parametrize("predictor", [Gbdt(), Dart(), Goss()], ids=lambda one: type(one).__name__)
 def test_every_searched_setting_of_lightgbm_has_an_effect(predictor):
     rng = np.random.default_rng(0)
-    inputs = rng.normal(size=(200, 6))
-    space = predictor.space(myocast.contracts.Shape("regression", 200, 6))
+    inputs = rng.normal(size=(200, 20))
+    space = predictor.space(myocast.contracts.Shape("regression", 200, 20))
     first = {name: getattr(span, "first", span[0]) for name, span in space.items()}
 
     def fitted(**params):

@@ -122,6 +122,8 @@ def test_a_planted_trend_is_found_and_explains_the_change():
     history = table[:3]
     assert myocast.predict(run, history).y[2] == pytest.approx(table.y[3], abs=3)
     assert myocast.predict(run, table[:4])[:3].equals(myocast.predict(run, history))
+    assert not myocast.predict(run, table[:4]).unfamiliar_reason.str.contains("visit").any()
+    assert "3 years ago" in myocast.explain(run, history.assign(y=history.y[:2])).summary["answer"][0]
     page = myocast.explain(run, history)
     assert f"y: {table.y[2]:.3g} today, and in 10 years" in page.summary["answer"][0]
     assert page.table("shap").groupby("row").contribution.sum().to_numpy() == pytest.approx(

@@ -37,7 +37,9 @@ def explain(
     The result's table is "sobol" or "shap". With one `patient`, the report is that patient's page. The other
     arguments are as for `calibrate` and `predict`.
     """
-    is_run = isinstance(source, Run) or (not isinstance(source, Mapping) and Path(source).is_dir())
+    if isinstance(source, str | Path) and not Path(source).exists():
+        raise InputError(f"{source} does not exist")
+    is_run = isinstance(source, Run) or (not isinstance(source, Mapping) and not Path(source).is_file())
     if is_run == (table is None) or ((patient or tables) and not is_run):
         raise InputError("give a calibration study by itself, or a trained run and a table of patients")
     if table is None:

@@ -85,7 +85,7 @@ def patient_rows(ids: "pd.Series[str] | None", count: int, patient: str) -> np.n
 
 
 def _read(source: Source | Mapping[str, Any], id: str | None, patient: str | None) -> tuple[pd.DataFrame, str | None]:
-    table = read_table(pd.DataFrame(source) if isinstance(source, Mapping) else source).rename(columns=str)
+    table = columns.with_id(read_table(pd.DataFrame(source) if isinstance(source, Mapping) else source), id)
     with located(table_name(source)):
         id_column = columns.id_column(table, id)
         if patient is not None:

@@ -14,6 +14,7 @@ from myocast.contracts.predictor import Params, Task
 from myocast.contracts.problem import Array
 from myocast.errors import unknown
 from myocast.files import read_json
+from myocast.options import structure
 from myocast_plugins.predictors.boosting import Gbdt
 from myocast_plugins.predictors.smooth import Linear, Svm
 
@@ -67,7 +68,7 @@ class Auto(Predictor):
         self._members()
 
     def _members(self) -> dict[str, Predictor]:
-        return {name: member(self.params.get(name, {})) for name, member in MEMBERS.items()}
+        return {name: structure(member, {"params": self.params.get(name, {})}) for name, member in MEMBERS.items()}
 
     def tune(self, folds: InnerFolds) -> Tuned:
         tuned = {

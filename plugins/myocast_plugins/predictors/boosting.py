@@ -1,5 +1,6 @@
 """`gbdt`, `dart` and `goss`, on LightGBM."""
 
+import math
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -15,6 +16,10 @@ from myocast.contracts.problem import Array
 from myocast.errors import unknown
 
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
+#: A quick first model ranks the columns. The share `screen` of them is kept: on few rows, idle ones cost accuracy.
+SCOUT = {"boosting": "gbdt", "learning_rate": 0.15, "extra_trees": False, "colsample_bytree": 0.5, "max_bin": 31}
+SCOUT_ROUNDS = 50
+FEWEST_SCREENED = 16  # columns
 FILE = "lightgbm.txt"
 
 
@@ -31,9 +36,18 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         if self.task == "classification":
             count = int(labels.max()) + 1
             params |= {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
-        booster = lightgbm.Booster(params, lightgbm.Dataset(inputs, labels, weight=sample_weight, params=params))
-        for _ in range(rounds):
-            booster.update()
+
+        def grown(values: Array, count: int, **changes: Any) -> Any:
+            data = lightgbm.Dataset(values, labels, weight=sample_weight, params=params | changes)
+            booster = lightgbm.Booster(params | changes, data)
+            for _ in range(count):
+                booster.update()
+            return booster
+
+        if (kept := math.ceil(params.pop("screen", 1) * inputs.shape[1])) < inputs.shape[1]:
+            gains = grown(inputs, SCOUT_ROUNDS, **SCOUT).feature_importance("gain")
+            inputs = inputs * (np.argsort(np.argsort(-gains, kind="stable")) < kept)  # a constant column is never used
+        booster = grown(inputs, rounds)
         # Through text, so that the model is the one that is saved, and holds no training data.
         return self.read(booster.model_to_string())
 
@@ -59,22 +73,23 @@ class Gbdt(Predictor):
 
     def __attrs_post_init__(self) -> None:
         aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
-        ours = [*self.space(Shape("regression", 100, 10)), *self.fixed, "max_bin", "min_data_in_bin", "seed"]
+        ours = [*self.space(Shape("regression", 100, 100)), *self.fixed, "max_bin", "min_data_in_bin", "seed"]
         for name in self.params:  # LightGBM would ignore a misspelt name, and choose between two for one thing
             same = next((names for names in aliases.values() if name in names), None)
-            if same is None:
+            if same is None and name not in ours:
                 raise unknown("LightGBM parameter", name, [*ours, *aliases])
-            for spelling in set(ours).intersection(same) - {name}:
+            for spelling in set(ours).intersection(same or ()) - {name}:
                 raise InputError(f"params: write {spelling} for {name}")
 
     def space(self, shape: Shape) -> Space:
-        return {
-            "n_estimators": Span(30, 400, 150),
-            "learning_rate": Span(0.015, 0.3, 0.06),
+        screen = {"screen": Span(0.12, 1.0, 0.5)} if shape.columns >= FEWEST_SCREENED else {}
+        return screen | {
+            "n_estimators": Span(40, 600, 150),
+            "learning_rate": Span(0.02, 0.2, 0.06),
             "num_leaves": Span(2, int(np.clip(shape.rows // 25, 6, 63)), 5),
             "min_child_samples": Span(2, max(shape.rows // 8, 3), int(np.clip(shape.rows // 30, 2, 40))),
-            "colsample_bytree": Span(0.1, 1.0, 0.5),
-            "reg_lambda": Span(0.1, 100.0, 3.0),
+            "colsample_bytree": Span(0.2, 1.0, 0.6),
+            "reg_lambda": Span(0.1, 50.0, 3.0),
             "extra_trees": [True, False],
             "subsample": Span(0.4, 1.0, 0.8, log=False),
         }

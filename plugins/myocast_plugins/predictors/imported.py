@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from myocast import InputError
 from myocast.contracts import Predictor, Shape, Span
 from myocast.contracts.predictor import Params, Space, Task
+from myocast.errors import blamed
 from myocast.options import option
 
 
@@ -26,13 +27,12 @@ class Imported(Predictor):
         return {name: _span(name, values) for name, values in self.search.items()}
 
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
-        try:
+        with blamed(f"the estimator {self.path!r} does not load"):
             cls = pkgutil.resolve_name(self.path)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"the estimator {self.path!r} does not load: {error}") from None
         if not (isinstance(cls, type) and issubclass(cls, BaseEstimator) and hasattr(cls, "predict")):
             raise InputError(f"{self.path} is not a scikit-learn estimator that predicts")
-        estimator: Any = cls(**params)
+        with blamed(f"{self.path} refuses its params"):
+            estimator: Any = cls(**params)
         defaults = {"random_state": seed, "n_jobs": 1}
         estimator.set_params(**{k: v for k, v in defaults.items() if k in estimator.get_params() and k not in params})
         if task == "classification" and not hasattr(estimator, "predict_proba"):

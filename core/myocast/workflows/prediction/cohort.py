@@ -12,9 +12,9 @@ from myocast.columns import Column
 from myocast.errors import InputError, located, unknown
 from myocast.execution import Executor
 from myocast.table_files import read_table, table_name
-from myocast.tables import find_column
+from myocast.tables import find_column, plain_name
 from myocast.workflows.prediction.examples import Examples
-from myocast.workflows.prediction.feature_lists import feature_groups, gives_away, matching
+from myocast.workflows.prediction.feature_lists import FEW_VALUES, feature_groups, gives_away, matching
 from myocast.workflows.prediction.inputs import Inputs, Recipe, read_inputs, side_tables
 from myocast.workflows.prediction.study import LEAVE_ONE_OUT, PredictionStudy
 from myocast.workflows.prediction.targets import Target
@@ -39,7 +39,7 @@ class Cohort:
 
 def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | None) -> Cohort:
     source = study.path(study.keys.data)
-    table = read_table(source).rename(columns=str)
+    table = kinds.with_id(read_table(source), study.keys.id)
     with located(table_name(source)):
         if table.empty:
             raise InputError("there are no rows")
@@ -66,6 +66,8 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         columns |= {target.name: target.column for target in targets}
     if id_column and not study.keys.id:
         notes.append(f"The column {id_column!r} is taken as the patient's id.")
+    if not id_column:
+        notes.append("There is no `id`, so each row counts as a patient. If patients repeat, the scores are too good.")
 
     recipe = Recipe(id_column, columns)
     hidden = [name for name, what in barred.items() if what in ("excluded", "a target")]
@@ -78,8 +80,12 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         raise InputError(f"{table_name(source)} has no features")
     if inputs.visits:
         values = inputs.visits.at_horizon(values, columns)
+        for name in values.columns[values.isna().all()]:
+            raise InputError(f"{table_name(source)}: {inputs.visits.no_pairs(name)}")
     else:
-        _refuse_leaks(inputs, targets, values)
+        lists = study.keys.features or ()
+        named = [name for names in (lists.values() if isinstance(lists, Mapping) else [lists]) for name in names]
+        _refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
     patients = np.arange(len(table)) if inputs.ids is None else pd.factorize(inputs.ids, sort=True)[0]
     examples = Examples(inputs.rows, inputs.columns, patients, values, anchored=bool(inputs.visits))
     return Cohort(examples, targets, recipe, inputs, groups, baselines, scores, sites, notes + inputs.notes)
@@ -101,9 +107,9 @@ def _targets(study: PredictionStudy, table: pd.DataFrame, declared: Mapping[str,
         raise unknown("target in diagnosis:", name, keys.targets)
     for name in keys.targets:
         column, diagnosis = declared.get(name) or kinds.inferred(table[name]), keys.diagnosis.get(name)
-        if keys.task == "classification" and not diagnosis and not column.levels:
-            column.read(table, name)  # stray text is an error, not a class
-            column = kinds.category(table[name])
+        if keys.task == "classification" and not diagnosis and column.kind != "category":
+            held = column.read(table, name).dropna().drop_duplicates().sort_values()
+            column = Column("category", tuple(kinds.texts(column.show(held))))
         if keys.task == "regression" and column.kind == "category":
             found = ", ".join(column.levels[:4])
             raise InputError(f'the target {name!r} holds classes ({found}). Set task = "classification", or `ordinal`')
@@ -116,7 +122,7 @@ def _targets(study: PredictionStudy, table: pd.DataFrame, declared: Mapping[str,
         if values.nunique() < 2:
             found = "no values" if values.isna().all() else "a single class" if column.levels else "a single value"
             raise InputError(f"the target {name!r} has {found}, so there is nothing to learn")
-        grades = (values.min(), values.max()) if column.kind == "ordinal" else None
+        grades = tuple(sorted(values.dropna().unique())) if column.kind == "ordinal" else ()
         targets.append(Target(name, column, keys.task, diagnosis, grades, bool(values.min() < 0)))
     return targets
 
@@ -128,11 +134,20 @@ def _baselines(study: PredictionStudy, table: pd.DataFrame, targets: list[Target
         for name in matching(table, study.evaluation.baselines, study.keys.targets):
             if len(targets) > 1:
                 raise InputError("outside predictions are of one target, and this study has several")
-            column = targets[0].column
-            if column.kind == "category" and len(column.levels) == 2 and (column.read(table, name) < 0).any():
-                column = Column()
-                scores.append(name)
-            baselines[name] = column.read(table, name).to_numpy()
+            target = targets[0]
+            values = target.column.read(table, name)
+            if target.column.kind == "category":
+                is_score = len(target.column.levels) == 2 and (values == kinds.UNSEEN).any()
+            else:
+                is_share = [
+                    (abs(cells.dropna() - 0.5) <= 0.5).all()
+                    for cells in (values, target.column.read(table, target.name))
+                ]
+                is_score = bool(target.diagnosis) and is_share == [True, False]
+            if values.isna().all():
+                raise InputError(f"the column {name!r} has no values")
+            scores += [name] * bool(is_score)
+            baselines[name] = (Column().read(table, name) if is_score else values).to_numpy()
     return baselines, scores
 
 
@@ -164,13 +179,15 @@ def _features(
     return {group: [name for name in names if name in columns] for group, names in groups.items()}, columns, notes
 
 
-def _refuse_leaks(inputs: Inputs, targets: list[Target], values: pd.DataFrame) -> None:
+def _refuse_leaks(inputs: Inputs, targets: list[Target], values: pd.DataFrame, named: set[str]) -> None:
     for target in targets:
         for name, feature in inputs.rows.items():
-            if gives_away(feature, values[target.name], target.column.kind == "category"):
+            if gives_away(feature, values[target.name], target.column.kind == "category", plain_name(name) in named):
                 raise InputError(
                     f"the feature {name!r} orders the patients exactly as the target {target.name!r} does, so one"
                     " is derived from the other. Put it under `exclude`"
+                    + ", or name it under [features] if it is not"
+                    * (values[target.name].nunique() < FEW_VALUES)
                 )
         for result in inputs.joined:
             for name, measured in result.measured.items():

@@ -96,10 +96,11 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
             raise InputError(f"the predictor {variant.name} does no {study.keys.task}")
     if others and others[0].task in main.predictor.tasks:
         try:
-            for other in others:
-                check(other)
+            for target in others:
+                check(target)
+            other = evolve(main.predictor, params={})  # those that are fixed are for the study's task
             name = f"{predictor.use} as a {'classifier' if others[0].classes else 'regression'}"
-            variants.append(Variant(OTHER_TASK, name, evolve(main, targets=others)))
+            variants.append(Variant(OTHER_TASK, name, evolve(main, targets=others, predictor=other)))
         except InputError as error:
             notes.append(f"No classifier is set beside the regression, for {error}.")
     if settings.ablation:

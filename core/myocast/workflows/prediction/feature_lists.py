@@ -9,6 +9,8 @@ import pandas as pd
 from myocast.errors import InputError, located
 from myocast.tables import find_column, has_column, plain_name
 
+FEW_VALUES = 10
+
 
 def matching(table: pd.DataFrame, entries: Iterable[str], never: Collection[str] = ()) -> dict[str, bool]:
     """The columns that a list names, and whether each is named exactly. No pattern matches those in `never`."""
@@ -38,13 +40,15 @@ def feature_groups(
     return groups
 
 
-def gives_away(feature: "pd.Series[float]", target: "pd.Series[float]", is_class: bool) -> bool:
+def gives_away(feature: "pd.Series[float]", target: "pd.Series[float]", is_class: bool, named: bool) -> bool:
     """Whether it orders the patients exactly as the target does: a copy, a logarithm, a cut, or a sorted row number."""
     both = (feature.notna() & target.notna()).to_numpy()
     x, y = feature.to_numpy()[both], target.to_numpy()[both]
     counts = [np.unique(values, return_counts=True)[1] for values in (x, y)]
     if len(x) < 20 or len(x) - max(counts[0].max(), counts[1].max()) < 6:  # by chance, then
         return False
-    if is_class or len(counts[1]) < 10:  # a good feature may well separate a few classes
-        return len(counts[0]) == len(counts[1]) == np.unique(x + 1j * y).size
+    if len(counts[0]) == len(counts[1]) == np.unique(x + 1j * y).size and (is_class or len(counts[1]) < FEW_VALUES):
+        return True  # the same classes by other names
+    if (is_class or len(counts[1]) < FEW_VALUES) and (named or len(x) < 50):
+        return False  # a good feature may well separate a few classes
     return any((np.diff(signed[np.lexsort((signed, y))]) >= 0).all() for signed in (x, -x))

@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 from attrs import Factory, define, frozen
 
-from myocast.columns import Column, identifiers
+from myocast.columns import Column, identifiers, with_id
 from myocast.errors import InputError, located
 from myocast.execution import Executor
 from myocast.table_files import Source, read_table, table_name
-from myocast.tables import find_column, plain_name
-from myocast.workflows.prediction.joined_features import Joined, joined
+from myocast.tables import find_column
+from myocast.workflows.prediction.joined_features import Joined, Request, joined
 from myocast.workflows.prediction.study import PredictionStudy
 from myocast.workflows.visits import Visits
 from myocast.workflows.visits.history import history_features
@@ -20,13 +20,14 @@ from myocast.workflows.visits.records import record_features
 
 @define
 class Recipe:
-    """What is saved of the training table, so that a new one is read alike. Training fills in the last three."""
+    """What is saved of the training table, so that a new one is read alike. Training fills in the rest."""
 
     id: str | None
     columns: dict[str, Column]
     changing: list[str] | None = None  # the columns that get a history
     kinds: dict[str, list[str]] = Factory(dict)  # of events, and of medications
     sources: dict[str, list[str]] = Factory(dict)  # of each featurizer
+    unused: list[str] = Factory(list)  # the columns that a selector has made needless
 
 
 @frozen
@@ -61,8 +62,9 @@ def read_inputs(
     """`table` is `source`, read. No featurizer sees the `hidden` columns."""
     with located(table_name(source)):
         ids = identifiers(table[find_column(table, recipe.id)]).reset_index(drop=True) if recipe.id else None
-        read = {name: column.read(table, find_column(table, name)) for name, column in recipe.columns.items()}
-        rows = pd.DataFrame({name: values.to_numpy() for name, values in read.items()}, index=range(len(table)))
+        needed = {name: column for name, column in recipe.columns.items() if name not in recipe.unused}
+        read = {name: column.read(table, find_column(table, name)).to_numpy() for name, column in needed.items()}
+        rows = pd.DataFrame(read, index=range(len(table))).reindex(columns=list(recipe.columns))
         visits = Visits.read(table, ids, study.progression) if study.progression else None
     derived: dict[str, list[str]] = {}
     added: dict[str, pd.DataFrame] = {}
@@ -74,42 +76,30 @@ def read_inputs(
             with located(table_name(others[name], name)):
                 known = recipe.kinds.get(name)
                 added[name], recipe.kinds[name], more = record_features(
-                    visits, name, read_table(others[name]), recipe.id or "id", known
+                    visits, name, with_id(read_table(others[name]), recipe.id), recipe.id or "id", known
                 )
                 notes += more
 
     results = []
     for featurizer in study.featurizers:
-        own = featurizer.data is not None
-        with located(f"{featurizer.choice.use} on {table_name(others[featurizer.group] if own else source)}"):
-            given = read_table(others[featurizer.group]) if own else table
-            if own and ids is None:
-                raise InputError("the study needs an `id` to join its features by")
-            if not own and featurizer.group in recipe.sources:
-                given = given[[find_column(given, name) for name in recipe.sources[featurizer.group]]]
-            withheld = [name for name in given.columns if plain_name(name) in map(plain_name, hidden)]
-            try:
-                given = given.drop(columns=withheld)
-                result = joined(
-                    featurizer, given, recipe.id, ids if own else None, study.keys.seed, executor, run_folder
-                )
-            except InputError as error:
-                why = [
-                    f"A featurizer never sees {name!r}, a target or excluded" for name in withheld if name in str(error)
-                ]
-                raise InputError(". ".join([str(error), *why])) from None
+        own = None if featurizer.data is None else others[featurizer.group]
+        with located(f"{featurizer.choice.use} on {table_name(source if own is None else own)}"):
             if featurizer.group in added:
                 raise InputError(f"the group {featurizer.group!r} is taken")
-        recipe.sources.setdefault(featurizer.group, result.sources)
-        added[featurizer.group] = result.rows
-        results.append(result)
-        notes += result.notes
+            given = table if own is None else with_id(read_table(own), recipe.id)
+            request = Request(featurizer, given, recipe.id, ids, study.keys.seed)
+            results.append(joined(request, recipe.sources.get(featurizer.group), hidden, executor, run_folder))
+        recipe.sources.setdefault(featurizer.group, results[-1].sources)
+        added[featurizer.group] = results[-1].rows
+        notes += results[-1].notes
 
-    rows = pd.concat([rows, *added.values()], axis=1)
+    groups = {}
+    for group, part in added.items():
+        part = part.rename(columns={name: f"{name} ({group})" for name in part.columns.intersection(rows.columns)})
+        rows, groups[group] = pd.concat([rows, part], axis=1), list(part.columns)
     rows.attrs = {}
     if rows.columns.has_duplicates:
         name = rows.columns[rows.columns.duplicated()][0]
         raise InputError(f"{name!r} is both a column and a computed feature. Rename the column, or exclude it")
     columns = {name: recipe.columns.get(name, Column()) for name in rows.columns}
-    groups = {group: list(part.columns) for group, part in added.items()}
     return Inputs(rows, columns, ids, visits, derived, groups, results, notes)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from myocast.errors import InputError
 from myocast.execution import Executor
 from myocast.files import plain, replacing
 from myocast.model import failure_counts
-from myocast.tables import find_column, has_column
+from myocast.tables import find_column, has_column, plain_name
 from myocast.workflows.features import computed
 from myocast.workflows.prediction.study import FeatureSource
 
@@ -50,22 +50,48 @@ class Joined:
             self.table.to_parquet(partial)
 
 
+@frozen
+class Request:
+    source: FeatureSource
+    table: pd.DataFrame  # the featurizer's own, or the cohort
+    id_column: str | None
+    ids: "pd.Series[str] | None"  # the cohort's
+    seed: int
+
+
 def joined(
+    request: Request, sources: list[str] | None, hidden: Collection[str], executor: Executor, run_folder: Path | None
+) -> Joined:
+    """The featurizer sees none of the `hidden` columns and, for new patients, only the `sources` that it had."""
+    table, own_id = request.table, None
+    if request.source.data is not None:
+        if not request.id_column:
+            raise InputError("the study needs an `id` to join its features by")
+        own_id = find_column(table, request.id_column if has_column(table, request.id_column) else "id")
+    if sources is not None:
+        table = table[list(dict.fromkeys(find_column(table, name) for name in [*filter(None, [own_id]), *sources]))]
+    withheld = [name for name in table.columns if plain_name(name) in map(plain_name, hidden)]
+    table, ids = table.drop(columns=withheld), request.ids if own_id else None
+    key = _key(request.source, table, ids, request.seed)
+    if run_folder and (cached := run_folder / CACHE / f"{key}.parquet").is_file():
+        return Joined(key, pd.read_parquet(cached))
+    try:
+        return Joined(key, _computed(request.source, table, own_id, ids, request.seed, executor))
+    except InputError as error:
+        why = [
+            f"A featurizer never sees {name!r}, a target or excluded" for name in withheld if repr(name) in str(error)
+        ]
+        raise InputError(". ".join([str(error), *why])) from None
+
+
+def _computed(
     source: FeatureSource,
     table: pd.DataFrame,
-    id_column: str | None,
+    own_id: str | None,
     ids: "pd.Series[str] | None",
     seed: int,
     executor: Executor,
-    run_folder: Path | None,
-) -> Joined:
-    """`ids` are the cohort's if `table` is the featurizer's own, and None if it is the cohort."""
-    key = _key(source, table, ids, seed)
-    if run_folder and (cached := run_folder / CACHE / f"{key}.parquet").is_file():
-        return Joined(key, pd.read_parquet(cached))
-    own_id = None
-    if ids is not None:
-        own_id = find_column(table, id_column if id_column and has_column(table, id_column) else "id")
+) -> pd.DataFrame:
     features = computed(source.choice.component, table, own_id, seed, executor)
     measured = pd.DataFrame() if features.measured is None else features.measured.add_prefix("measured ")
     result = features.table[[*features.learnable, features.status]].reset_index(drop=True)
@@ -86,7 +112,7 @@ def joined(
         "sources": list(features.sources),
         "notes": notes,
     }
-    return Joined(key, result)
+    return result
 
 
 def _by_id(result: pd.DataFrame, ids: "pd.Series[str]") -> pd.DataFrame:

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from myocast.contracts import Additions, Predictor
 from myocast.contracts.predictor import Params
 from myocast.contracts.problem import Array
-from myocast.errors import InputError
+from myocast.errors import blamed
 from myocast.workflows.prediction.encoder import Encoder
 from myocast.workflows.prediction.examples import Examples
 from myocast.workflows.prediction.targets import Target
@@ -53,12 +53,13 @@ class Coding:
 
     def outputs(self, estimator: Any, inputs: Array, offset: Array) -> Array:
         """[row, 1] values in the target's unit, or [row, class] probabilities."""
-        if self.target.classes:
-            probabilities = np.zeros((len(inputs), len(self.target.classes)))
-            probabilities[:, np.asarray(estimator.classes_, int)] = estimator.predict_proba(inputs)
-            return probabilities
-        values = offset + self.scaling.spread * np.ravel(estimator.predict(inputs))
-        return (np.clip(values, *self.target.grades) if self.target.grades else values)[:, None]
+        with blamed(f"the estimator {type(estimator).__name__} cannot predict"):
+            if self.target.classes:
+                probabilities = np.zeros((len(inputs), len(self.target.classes)))
+                probabilities[:, np.asarray(estimator.classes_, int)] = estimator.predict_proba(inputs)
+                return probabilities
+            values = offset + self.scaling.spread * np.ravel(estimator.predict(inputs))
+        return np.clip(values, *self.target.bounds)[:, None]
 
 
 @frozen
@@ -97,12 +98,8 @@ class Training:
         )
 
     def fit(self, predictor: Predictor, params: Params, seed: int) -> Model:
-        try:
+        with blamed(f"the predictor {type(predictor).__name__} fails with {params}"):
             return Model(self.coding, self._fitted(predictor.estimator(self.coding.target.task, params, seed), seed))
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:  # each library has errors of its own
-            raise InputError(f"the predictor {type(predictor).__name__} fails with {params}: {error}") from error
 
     def _fitted(self, estimator: Any, seed: int) -> Any:
         from sklearn.utils.validation import has_fit_parameter

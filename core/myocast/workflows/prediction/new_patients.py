@@ -7,6 +7,7 @@ import pandas as pd
 from attrs import evolve, frozen
 from threadpoolctl import threadpool_limits
 
+from myocast.columns import with_id
 from myocast.contracts.problem import Array
 from myocast.errors import InputError, unknown
 from myocast.execution import executor_for
@@ -33,7 +34,8 @@ class Patients:
     @property
     def notes(self) -> list[str]:
         study = self.trained.study
-        return [*filter(None, [study.keys.note]), *[SURVIVORS] * bool(study.progression), *self.inputs.notes]
+        stated = [*filter(None, [study.keys.note]), *[SURVIVORS] * bool(study.progression)]
+        return stated + self.trained.thresholds + self.inputs.notes
 
 
 def predict(
@@ -71,7 +73,7 @@ def read_patients(
     dates = {"progression.date_format": date_format} if date_format else {}
     trained = load_trained(run, trust, {**(options or {}), **dates})
     study, recipe = trained.study, trained.description.recipe
-    table = read_table(source).rename(columns=str)
+    table = with_id(read_table(source), recipe.id)
     if table.empty:
         raise InputError(f"{table_name(source)} has no rows")
     needed = side_tables(study)
@@ -132,5 +134,5 @@ def _columns(target: Target, outputs: Array, plan: Plan, rule: str) -> dict[str,
     lower, upper = target.interval(values, plan.reach or 0)
     columns = {name: values, f"{name}_lower": lower, f"{name}_upper": upper}
     if target.grades:
-        columns[f"{name}_grade"] = target.column.show(pd.Series(values.round()))
+        columns[f"{name}_grade"] = target.column.show(pd.Series(target.graded(values)))
     return columns | ({f"{name}_diagnosis": target.positive(values) == 1} if target.diagnosis else {})

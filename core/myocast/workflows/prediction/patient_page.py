@@ -68,7 +68,9 @@ def _patient_lines(patients: Patients, predicted: "pd.Series[Any]", row: int) ->
             text = f"a probability of {predicted[f'{name}_probability']:.0%} for {event}"
         if progression:
             today = cell_text(target.column.show(patients.inputs.rows[name])[row]) or "not measured"
-            text = f"{today} today, and in {progression.horizon:g} years {text}"
+            ages = patients.inputs.rows.get(f"{name} (age)")
+            when = f"{ages[row]:.2g} years ago" if ages is not None and ages[row] > 0 else "today"
+            text = f"{today} {when}, and in {progression.horizon:g} years {text}"
         lines.append(f"{name}: {text}.")
     return lines
 

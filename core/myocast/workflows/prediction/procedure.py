@@ -9,7 +9,7 @@ from attrs import Factory, evolve, frozen
 from myocast.contracts import REAL, Additions, Augmenter, Lesson, Predictor, Selector, Shape
 from myocast.contracts.predictor import Params
 from myocast.contracts.problem import Array
-from myocast.errors import InputError, located
+from myocast.errors import InputError, located, unknown
 from myocast.seeds import seeded
 from myocast.workflows.prediction.decisions import conformal_reach, thresholds
 from myocast.workflows.prediction.examples import Examples
@@ -68,7 +68,10 @@ class Procedure:
         labels = pd.DataFrame({f"{t.name} (label)": examples.labels(t) for t in self.targets}, examples.rows.index)
         columns = examples.columns | {f"{t.name} (label)": t.label_column for t in self.targets}
         rng = seeded(self.seed, "select", key, fold)
-        return sorted({*required, *self.selector.select(examples.rows[features], labels, columns, required, rng)})
+        chosen = {*required, *self.selector.select(examples.rows[features], labels, columns, required, rng)}
+        for name in chosen.difference(features):
+            raise unknown("feature from the selector:", str(name), features)
+        return sorted(chosen)
 
     def _plan(
         self,
@@ -147,6 +150,8 @@ class Growing:
         lesson = self.lesson
         if added.labels is None or lesson.labels is None or not np.isfinite(added.labels).all():
             raise InputError("each added row needs a label")
+        for name in lesson.rows.columns.difference(added.rows.columns):
+            raise InputError(f"its rows lack the column {name!r}")
         grown = evolve(
             lesson,
             rows=pd.concat([lesson.rows, added.rows[lesson.rows.columns]], ignore_index=True),

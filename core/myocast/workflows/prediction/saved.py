@@ -44,6 +44,17 @@ class Trained:
     def background(self) -> pd.DataFrame:
         return pd.DataFrame(self.description.background, dtype=float)
 
+    @property
+    def thresholds(self) -> list[str]:
+        """Each two-class target's positive class and cut-off, in words."""
+        rule, description = self.study.evaluation.threshold, self.description
+        return [
+            f"The probability is that of {coding.target.event(1)}, which is predicted from"
+            f" {plan.thresholds[rule]:.2f} up, by the rule {rule}."
+            for coding, plan in zip(description.codings, description.plans, strict=True)
+            if plan.thresholds
+        ]
+
     def save(self, folder: Path, predictor: Predictor) -> None:
         remove(folder)  # an unfinished run's
         with replacing(folder) as partial:

@@ -23,7 +23,7 @@ class Target:
     column: Column
     task: Task
     diagnosis: str | None = None
-    grades: tuple[float, float] | None = None  # the lowest and highest of an ordinal
+    grades: tuple[float, ...] = ()  # of an ordinal, in order
     signed: bool = True  # whether it is ever negative
 
     def __attrs_post_init__(self) -> None:
@@ -54,7 +54,16 @@ class Target:
     def positive(self, values: Array) -> Array:
         """1 where the diagnosis holds, 0 where it does not, and NaN where the value is missing."""
         sign, limit = self.condition()
-        return np.where(np.isnan(values), np.nan, SIGNS[sign](np.round(values) if self.grades else values, limit))
+        return np.where(np.isnan(values), np.nan, SIGNS[sign](self.graded(values), limit))
+
+    def graded(self, values: Array) -> Array:
+        """An ordinal's nearest grades."""
+        grades = np.array(self.grades)
+        return grades[np.searchsorted((grades[1:] + grades[:-1]) / 2, values, "right")] if self.grades else values
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return (self.grades[0], self.grades[-1]) if self.grades else (-np.inf if self.signed else 0, np.inf)
 
     def suspicion(self, values: Array) -> Array:
         """Orders values towards the diagnosis."""
@@ -63,9 +72,7 @@ class Target:
 
     def labels(self, values: Array) -> Array:
         """What a predictor learns: the values, or the classes' numbers."""
-        if self.task == "regression":
-            return values
-        return self.positive(values) if self.diagnosis else values - (self.column.kind == "ordinal")
+        return self.positive(values) if self.classes and self.diagnosis else values
 
     @property
     def label_column(self) -> Column:
@@ -76,8 +83,7 @@ class Target:
         return np.eye(len(self.classes))[labels.astype(int)] if self.classes else labels[:, None]
 
     def interval(self, values: Array, reach: float | Array) -> Array:
-        low, high = self.grades or (-np.inf if self.signed else 0, np.inf)
-        return np.clip([values - reach, values + reach], np.minimum(values, low), high)
+        return np.clip([values - reach, values + reach], *self.bounds)
 
     def class_names(self, labels: np.ndarray) -> np.ndarray:
         return labels.astype(int) if self.diagnosis else np.array(self.classes)[labels.astype(int)]

@@ -52,29 +52,38 @@ def train(
         cohort = read_cohort(read, executor, None if out is None else Path(out))
         with located(source_name(study)):
             plan = design(read, cohort)
-        with runs.writing(folder_or_temporary(out), saved.KIND, identity, overwrite) as writer:
-            for choice in read.saved_choices():
-                for place, source in choice.copies().items():
-                    writer.copy(place, source)
-            for joined in cohort.inputs.joined:
-                joined.save(writer.path(CACHE))
+        with runs.writing(folder_or_temporary(out), saved.KIND, identity, overwrite, lazy=True) as writer:
+            if writer.begun:  # or else an earlier model stays until this one is sure to replace it
+                _save_inputs(writer, read, cohort)
             evaluated = evaluate(cohort.examples, plan, read.evaluation.nested, executor)
+            _save_inputs(writer, read, cohort)
             trained = _trained(read, cohort, evaluated)
             trained.save(writer.path(saved.FOLDER), read.predictor().component)
             rule = read.evaluation.threshold
             contests = [contest(cohort, plan, evaluated.outcomes, t, rule, read.keys.seed) for t in cohort.targets]
-            _present(writer, trained, cohort, contests, report.notes(read, cohort, plan, contests))
+            _present(writer, trained, cohort, contests, report.notes(read, cohort, plan, contests) + trained.thresholds)
     return load(writer.folder)
 
 
+def _save_inputs(writer: runs.RunWriter, study: PredictionStudy, cohort: Cohort) -> None:
+    for choice in study.saved_choices():
+        for place, source in choice.copies().items():
+            writer.copy(place, source)
+    for joined in cohort.inputs.joined:
+        joined.save(writer.path(CACHE))
+
+
 def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated) -> saved.Trained:
-    codings = [model.coding for model in evaluated.models]
-    used = {name for coding in codings for name in coding.features} | set(
-        cohort.examples.columns if not study.keys.selector else ()
-    )
+    codings, recipe, inputs = [model.coding for model in evaluated.models], cohort.recipe, cohort.inputs
+    used = {name for coding in codings for name in coding.features}
+    if study.keys.selector is not None:
+        kept = used | set(study.keys.targets)
+        recipe.unused = [name for name in recipe.columns if kept.isdisjoint([name, *inputs.derived.get(name, ())])]
+    used |= set(recipe.columns) - set(recipe.unused)  # one that never varied is not learnt from, but a change is news
     rows = cohort.examples.rows.loc[cohort.examples.values.notna().any(axis=1), sorted(used)]
     background = rows.sample(min(len(rows), BACKGROUND_ROWS), random_state=seeded(study.keys.seed, "background"))
-    familiarity = Familiarity.fit(rows, cohort.examples.columns)
+    always_new = inputs.groups["visits"] if inputs.visits else []  # a latest visit has a longer past than any pair
+    familiarity = Familiarity.fit(rows.drop(columns=always_new, errors="ignore"), cohort.examples.columns)
     description = saved.Description(cohort.recipe, codings, evaluated.plans, familiarity, background.to_dict("list"))  # type: ignore[arg-type]
     return saved.Trained(study, description, evaluated.models)
 
@@ -102,6 +111,7 @@ def _present(
             "patients": result.patients,
             "rows_without_target": len(examples.rows) - len(result.truth.values),
             "scores": dict(zip(own["metric"], own["value"], strict=True)),
+            "threshold": plan.thresholds.get(study.evaluation.threshold),
             "params": plan.params,
             "augmenters": [study.keys.augmenter[place]["use"] for place in plan.augmenters],
             "features": model.coding.features,

@@ -61,3 +61,10 @@ class Visits:
         by_row = pd.DataFrame(later).iloc[self.of_row].reset_index(drop=True)
         by_row[pd.Series(self.of_row).duplicated()] = np.nan
         return by_row
+
+    def no_pairs(self, target: str) -> str:
+        longest = pd.Series(self.time).groupby(self.patient).agg(np.ptp).max()
+        return (
+            f"no visit has a follow-up of {target} {self.settings.horizon:g} ± {self.settings.window:g} years later."
+            f" The longest record spans {longest:.3g} years. Check the horizon, the tolerance and the unit"
+        )

@@ -1,5 +1,7 @@
 """Dates and numbers as years."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -56,6 +58,11 @@ def _dates(text: "pd.Series[str]", date_format: str | None) -> "pd.Series[pd.Tim
             raise cell_error(text, int(np.argmax(differ)), f"is ambiguous: the day or the month may be first. {advice}")
         dates = dates.fillna(month_first if only_month_first.any() else day_first)
     if dates.isna().any():
-        advice = f"does not fit {date_format!r}" if date_format else "is not a date like 2020-12-31. Give a date_format"
+        advice = f"does not fit {date_format!r}" if date_format else "is not a date like 2020-12-31"
+        advice += (
+            ". Give a date_format"
+            if re.search(r"\d", text[dates.isna()].iloc[0])
+            else ". Leave it empty if there is none"
+        )
         raise cell_error(text, int(np.argmax(dates.isna())), advice)
     return dates

@@ -61,7 +61,7 @@ def _median_leaves(source: Source, sample: np.ndarray, least: int, rng: np.rando
 def _target_leaves(source: Source, sample: np.ndarray, least: int, rng: np.random.Generator) -> np.ndarray:
     from sklearn.tree import DecisionTreeRegressor
 
-    inputs, target = source.scores[sample, :-1], source.scores[sample, -1:]
+    inputs, target = source.scores[sample, : max(source.scores.shape[1] - 1, 1)], source.scores[sample, -1:]
     target = (target == np.unique(target)).astype(float) if source.is_category[-1] else target
     tree = DecisionTreeRegressor(min_samples_leaf=least, max_features="sqrt", random_state=int(rng.integers(2**31)))
     return tree.fit(inputs, target).apply(inputs)

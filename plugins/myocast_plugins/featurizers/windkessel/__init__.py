@@ -11,7 +11,7 @@ from myocast import InputError, units
 from myocast.columns import Column, identifiers
 from myocast.contracts import OK, Features, Featurizer, Picture, Section, Workers
 from myocast.contracts.problem import Array
-from myocast.errors import located, unknown
+from myocast.errors import unknown
 from myocast.figures import MOST_PANELS, panels
 from myocast.options import option
 from myocast.tables import cell_error, find_column, has_column

@@ -9,6 +9,8 @@ from myocast.contracts.problem import Array
 
 FEWEST_FRAMES = 8
 BEAT_SECONDS = (0.03, 6)  # from a mouse to a bradycardia, with room
+MEAN_FLOW = (0.005, 2000)  # mL/s, from a mouse's branch to a horse
+LONGEST_GAP = 0.15  # of a beat
 
 
 class Unusable(Exception):
@@ -22,12 +24,11 @@ class Beats(NamedTuple):
 
 
 def whole_beats(time: Array, signals: Array) -> Beats:
-    complete = ~np.isnan(time) & ~np.isnan(signals).any(axis=1)
-    frames = (
-        np.unique(np.column_stack([time, signals])[complete], axis=0)
-        if (np.diff(time) <= 0).any() or not complete.all()
-        else np.column_stack([time, signals])
-    )
+    recorded = time[~np.isnan(time)]
+    frames = np.column_stack([time, signals])
+    frames = frames[~np.isnan(frames).any(axis=1)]
+    if (np.diff(frames[:, 0]) <= 0).any():
+        frames = np.unique(frames, axis=0)  # in order, and without repeated rows
     time, signals = frames[:, 0], frames[:, 1:]
     if len(time) < FEWEST_FRAMES:
         raise Unusable(f"too few frames: {len(time)}, and {FEWEST_FRAMES} are needed")
@@ -37,6 +38,8 @@ def whole_beats(time: Array, signals: Array) -> Beats:
         raise Unusable("flat signal")
     if signals[:, 0].mean() <= 0:
         raise Unusable("no forward flow: its mean is not positive. Is the sign reversed?")
+    if not MEAN_FLOW[0] <= signals[:, 0].mean() <= MEAN_FLOW[1]:
+        raise Unusable(f"not a heart's flow: its mean is {signals[:, 0].mean():.3g} mL/s. Is its unit right?")
 
     starts = _upstrokes(time, signals[:, 0])
     if len(starts) > 1:
@@ -44,7 +47,10 @@ def whole_beats(time: Array, signals: Array) -> Beats:
         grid = np.linspace(starts[0], starts[-1], max(count, FEWEST_FRAMES), endpoint=False)
         beats = Beats(pchip_interpolate(time, signals, grid), starts[-1] - starts[0], len(starts) - 1)
     else:
-        beats = _one_beat(time, signals)
+        unmeasured = np.ptp(recorded) - np.ptp(time)
+        beats, steps = _one_beat(time, signals, unmeasured), np.append(steps, unmeasured)
+    if steps.max() > LONGEST_GAP * beats.seconds / beats.number:
+        raise Unusable(f"gap: {steps.max():.3g} s have no values")
     if not BEAT_SECONDS[0] <= (beat := beats.seconds / beats.number) <= BEAT_SECONDS[1]:
         raise Unusable(f"not a heartbeat: it lasts {beat:.3g} s. Is the unit of time right?")
     return beats
@@ -60,11 +66,18 @@ def _upstrokes(time: Array, flow: Array) -> Array:
     return time[rising] - share * (time[rising] - time[rising - 1])
 
 
-def _one_beat(time: Array, signals: Array) -> Beats:
+def _one_beat(time: Array, signals: Array, unmeasured: float) -> Beats:
+    """`unmeasured` is the time at its ends that has no values."""
     to_first, to_previous = np.linalg.norm(
         (signals[[0, -2]] - signals[-1]) / (np.ptp(signals, axis=0) + 1e-300), axis=1
     )
-    seconds = time[-1] - time[0] + np.median(np.diff(time))
+    jump = abs(signals[-1] - signals[0])
+    if (
+        not unmeasured
+        and ((jump > np.ptp(signals, axis=0) / 4) & (jump > 1.5 * abs(np.diff(signals, axis=0)).max(axis=0))).any()
+    ):
+        raise Unusable("not a whole beat: its end does not join its start. Give one beat, or two upstrokes or more")
+    seconds = time[-1] - time[0] + np.median(np.diff(time)) + unmeasured
     if to_first <= to_previous / 4:  # the last frame repeats the first
         seconds, time, signals = time[-1] - time[0], time[:-1], signals[:-1]
     grid = time[0] + seconds * np.arange(len(time)) / len(time)
