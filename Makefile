@@ -34,3 +34,8 @@ benchmark: install
 	$(BIN)/python benchmarks/robustness.py
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/interval_coverage.py
+	$(BIN)/python benchmarks/tuning.py
+	$(BIN)/python benchmarks/twins.py
+	$(BIN)/python benchmarks/learning_curve.py
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/installs.py

@@ -79,7 +79,7 @@ def ours(rows, y, folds, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[5, 6])
     print_machine()
     for seed in parser.parse_args().seeds:
         rows, y = table(seed)

@@ -17,9 +17,11 @@ from myocast.errors import unknown
 
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
 #: A quick first model ranks the columns. The share `screen` of them is kept: on few rows, idle ones cost accuracy.
-SCOUT = {"boosting": "gbdt", "learning_rate": 0.15, "extra_trees": False, "colsample_bytree": 0.5, "max_bin": 31}
+SCOUT = {"learning_rate": 0.15, "num_leaves": 5, "min_child_samples": 5, "colsample_bytree": 0.5, "max_bin": 31}
+SCOUT |= {"boosting": "gbdt", "extra_trees": False, "linear_tree": False, "reg_lambda": 3}
 SCOUT_ROUNDS = 50
 FEWEST_SCREENED = 16  # columns
+DEFAULTS = {"max_bin": 63, "min_data_in_bin": 1, "linear_lambda": 10}
 FILE = "lightgbm.txt"
 
 
@@ -73,7 +75,7 @@ class Gbdt(Predictor):
 
     def __attrs_post_init__(self) -> None:
         aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
-        ours = [*self.space(Shape("regression", 100, 100)), *self.fixed, "max_bin", "min_data_in_bin", "seed"]
+        ours = [*self.space(Shape("regression", 100, 100)), *self.fixed, *DEFAULTS, "seed"]
         for name in self.params:  # LightGBM would ignore a misspelt name, and choose between two for one thing
             same = next((names for names in aliases.values() if name in names), None)
             if same is None and name not in ours:
@@ -82,20 +84,22 @@ class Gbdt(Predictor):
                 raise InputError(f"params: write {spelling} for {name}")
 
     def space(self, shape: Shape) -> Space:
-        screen = {"screen": Span(0.12, 1.0, 0.5)} if shape.columns >= FEWEST_SCREENED else {}
-        return screen | {
-            "n_estimators": Span(40, 600, 150),
-            "learning_rate": Span(0.02, 0.2, 0.06),
-            "num_leaves": Span(2, int(np.clip(shape.rows // 25, 6, 63)), 5),
-            "min_child_samples": Span(2, max(shape.rows // 8, 3), int(np.clip(shape.rows // 30, 2, 40))),
-            "colsample_bytree": Span(0.2, 1.0, 0.6),
-            "reg_lambda": Span(0.1, 50.0, 3.0),
+        screen = {"screen": Span(0.15, 1.0, 0.4)} if shape.columns >= FEWEST_SCREENED else {}
+        return {  # in the order in which they are worth trying
+            "n_estimators": Span(60, 500, 150),
             "extra_trees": [True, False],
-            "subsample": Span(0.4, 1.0, 0.8, log=False),
+            "linear_tree": [False, True],
+            **screen,
+            "num_leaves": Span(3, int(np.clip(shape.rows // 35, 6, 63)), 5),
+            "colsample_bytree": Span(0.3, 1.0, 0.6, log=False),
+            "min_child_samples": Span(2, max(shape.rows // 12, 3), int(np.clip(shape.rows // 40, 2, 40))),
+            "learning_rate": Span(0.025, 0.15, 0.06),
+            "reg_lambda": Span(0.3, 30.0, 3.0),
+            "subsample": Span(0.5, 1.0, 0.8, log=False),
         }
 
     def estimator(self, task: Task, params: Params, seed: int) -> Trees:
-        return Trees(task, QUIET | {"max_bin": 63, "min_data_in_bin": 1, "seed": seed} | self.fixed | params)
+        return Trees(task, QUIET | DEFAULTS | {"seed": seed} | self.fixed | params)
 
     def save(self, estimator: Trees, folder: Path) -> None:
         (folder / FILE).write_text(estimator.booster_.model_to_string(), encoding="utf-8")
@@ -115,7 +119,8 @@ class Dart(Gbdt):
     def space(self, shape: Shape) -> Space:
         # Dropping trees shrinks them, so it needs longer steps, and its cost grows with the square of their number.
         own = {"n_estimators": Span(30, 200, 100), "learning_rate": Span(0.05, 0.6, 0.2)}
-        return {**super().space(shape), **own, "drop_rate": Span(0.01, 0.3, 0.05)}
+        shared = {name: span for name, span in super().space(shape).items() if name != "linear_tree"}
+        return shared | own | {"drop_rate": Span(0.01, 0.3, 0.05)}
 
 
 @frozen

@@ -14,6 +14,8 @@ from myocast.contracts.predictor import Params
 from myocast.contracts.problem import Array
 from myocast.workflows.prediction.learner import Training
 
+STRIDE = 0.7
+
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
@@ -67,22 +69,29 @@ class Search:
         if not space or trials == 1:
             return best
         distributions = {name: _distribution(span) for name, span in space.items()}
-        sampler = optuna.samplers.TPESampler(n_startup_trials=min(max(trials // 4, 3), 12), seed=self.seed)
-        study = optuna.create_study(sampler=sampler)
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=self.seed))
         best_losses = losses(best.held_out, self.observed)
         study.add_trial(optuna.create_trial(params=first, distributions=distributions, value=best_losses.mean()))
-        for _ in range(trials - 1):
+        # In place of random trials to start from, each setting is moved in turn from the best so far.
+        probes = [{name: value} for name, span in space.items() for value in _probes(span)][: 2 * trials // 3]
+        for number in range(trials - 1):
+            if number < len(probes):
+                study.enqueue_trial({name: best.params[name] for name in space} | probes[number])
             trial = study.ask(distributions)
-            outputs, excess = self._unless_beaten(predictor, trial.params | predictor.params, best_losses)
+            params = trial.params | predictor.params
+            outputs, excess = self._unless_beaten(predictor, params, best_losses, number)
             study.tell(trial, best_losses.mean() + excess)
             if outputs is not None and excess < 0:
-                best, best_losses = Tuned(trial.params | predictor.params, outputs), losses(outputs, self.observed)
+                best, best_losses = Tuned(params, outputs), losses(outputs, self.observed)
         return best if exceeds(losses(start.held_out, self.observed) - best_losses, margin) else start
 
-    def _unless_beaten(self, predictor: Predictor, params: Params, rival: Array | None) -> tuple[Array | None, float]:
+    def _unless_beaten(
+        self, predictor: Predictor, params: Params, rival: Array | None, turn: int = 0
+    ) -> tuple[Array | None, float]:
         """The held-out outputs, and their mean loss over the rival's. It gives up once that is clearly positive."""
         outputs, excess = np.empty_like(self.observed), np.empty(0)
-        for split in self.splits:
+        first = turn % len(self.splits)  # or else the search would learn to please the first split
+        for split in self.splits[first:] + self.splits[:first]:
             outputs[split.held] = split.outputs(predictor, params, self.seed)
             if rival is not None:
                 excess = np.append(excess, losses(outputs[split.held], self.observed[split.held]) - rival[split.held])
@@ -99,3 +108,15 @@ def _distribution(span: Span | Sequence[Any]) -> optuna.distributions.BaseDistri
     if isinstance(span.low, int) and isinstance(span.high, int):
         return optuna.distributions.IntDistribution(span.low, span.high, log=span.log)
     return optuna.distributions.FloatDistribution(span.low, span.high, log=span.log)
+
+
+def _probes(span: Span | Sequence[Any]) -> list[Any]:
+    """The other choices, or most of the way from the first guess to each bound."""
+    if not isinstance(span, Span):
+        return list(span[1:])
+    moved = [
+        span.first * (bound / span.first) ** STRIDE if span.log else span.first + STRIDE * (bound - span.first)
+        for bound in (span.high, span.low)
+    ]
+    whole = isinstance(span.low, int) and isinstance(span.high, int)
+    return [value for value in (map(round, moved) if whole else moved) if value != span.first]
