@@ -8,6 +8,13 @@ import time
 
 import myocast_kernels
 
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def seconds(function, repeats=3):
     """The best of several calls."""
@@ -27,12 +34,10 @@ def reference_loop():
 
 def command(*arguments):
     """The seconds and the peak gigabytes of one myocast command."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "myocast", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"myocast {arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    # Through a small process, since a child's peak counts the memory of the one that started it.
+    launcher = [sys.executable, "-S", "-c", MEASURE, sys.executable, "-m", "myocast", *map(str, arguments)]
+    elapsed, peak = map(float, subprocess.run(launcher, stdout=subprocess.PIPE, check=True).stdout.split())
+    return elapsed, peak / (1e9 if sys.platform == "darwin" else 1e6)
 
 
 def print_machine():

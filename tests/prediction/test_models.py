@@ -14,6 +14,7 @@ from helpers import cli, cohort, quick_study
 from myocast.estimator_files import load_estimator, save_estimator
 from myocast_plugins.predictors.boosting import Dart, Gbdt, Goss
 from myocast_plugins.predictors.forests import RandomForest
+from myocast_plugins.predictors.smooth import Svr
 
 NEW = cohort(6, seed=1).drop(columns="y")
 
@@ -142,3 +143,9 @@ def test_every_searched_setting_of_lightgbm_has_an_effect(predictor):
     assert fitted().params["num_threads"] == 1
     for name, span in space.items():
         assert not np.array_equal(*(fitted(**{name: value}).predict(inputs) for value in span[:2])), name
+
+
+def test_the_quick_svr_predicts_as_libsvm_does():
+    inputs = np.random.default_rng(0).normal(size=(9000, 5))
+    fitted = Svr(gamma=0.3).fit(inputs[:200], np.sin(inputs[:200].sum(axis=1)))
+    assert fitted.predict(inputs) == pytest.approx(super(Svr, fitted).predict(inputs), abs=1e-10)

@@ -1,5 +1,6 @@
 """The commands that work on tables of patients."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -76,7 +77,10 @@ def train(
 ) -> None:
     """Evaluate a predictor on a cohort, then fit it on all rows and save it."""
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
-    print_answer(myocast.train(study, out, options=pairs(option), **shared))
+    try:
+        print_answer(myocast.train(study, out, options=pairs(option), **shared))
+    except KeyboardInterrupt:
+        os._exit(130)  # the folder is already released, and Python would wait for the folds that are running
 
 
 def predict(

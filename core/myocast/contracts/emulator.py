@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 #: From an output's emulated means to the least variance at which each still passes. At or below 0, it always does.
-Rule = Callable[[NDArray[np.float64]], NDArray[np.float64]]
+Rule = Callable[[NDArray[np.floating[Any]]], NDArray[np.floating[Any]]]
 
 
 class FittedEmulator(ABC):

@@ -48,7 +48,8 @@ class Shap(Explainer):
             masker = shap.maskers.Independent(places[: len(background)], max_samples=len(background))
             explainer = shap.PermutationExplainer(of_places, masker, seed=int(rng.integers(2**31)))
             evaluations = self.permutations * (2 * rows.shape[1] + 1)
-            found = explainer(places[len(background) :], max_evals=evaluations, batch_size=evaluations, silent=True)
+            sizes = {"max_evals": evaluations, "batch_size": evaluations}
+            found = explainer(places[len(background) :], main_effects=False, silent=True, **sizes)
         finally:
             np.random.set_state(state)
         return np.reshape(found.values, (*rows.shape, outputs))

@@ -17,7 +17,7 @@ from myocast.errors import unknown
 
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
 #: A quick first model ranks the columns. The share `screen` of them is kept: on few rows, idle ones cost accuracy.
-SCOUT = {"learning_rate": 0.15, "num_leaves": 5, "min_child_samples": 5, "colsample_bytree": 0.5, "max_bin": 31}
+SCOUT: Params = {"learning_rate": 0.15, "num_leaves": 5, "min_child_samples": 5, "colsample_bytree": 0.5, "max_bin": 31}
 SCOUT |= {"boosting": "gbdt", "extra_trees": False, "linear_tree": False, "reg_lambda": 3}
 SCOUT_ROUNDS = 50
 FEWEST_SCREENED = 16  # columns

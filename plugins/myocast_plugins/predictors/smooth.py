@@ -3,6 +3,7 @@
 import warnings
 from typing import Any, ClassVar
 
+import numpy as np
 from attrs import frozen
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
@@ -12,6 +13,9 @@ from sklearn.svm import SVC, SVR
 
 from myocast.contracts import InnerFolds, Predictor, Shape, Span, Tuned
 from myocast.contracts.predictor import Params, Space, Task
+from myocast.contracts.problem import Array
+
+KERNEL_CELLS = 500_000  # at once
 
 # A network's iterations are capped on purpose, and what that costs shows in its held-out score.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural_network")
@@ -31,9 +35,26 @@ class Linear(Predictor):
         return (Ridge() if task == "regression" else LogisticRegression(max_iter=1000)).set_params(**params)
 
 
+class Svr(SVR):  # type: ignore[misc]
+    """Predicts by matrix products, several times faster than libsvm. Saved models name this class."""
+
+    def predict(self, inputs: Array) -> Array:
+        if self.kernel != "rbf" or not len(self.support_vectors_):
+            return super().predict(inputs)
+        vectors, gamma = self.support_vectors_, self._gamma
+        parts = []
+        for rows in np.array_split(inputs, 1 + len(inputs) * len(vectors) // KERNEL_CELLS):
+            exponent = rows @ (2 * gamma * vectors.T)
+            exponent -= gamma * (vectors**2).sum(axis=1)
+            exponent -= gamma * (rows**2).sum(axis=1, keepdims=True)
+            parts.append(np.exp(exponent, out=exponent) @ self.dual_coef_[0])
+        return np.concatenate(parts) + self.intercept_[0]
+
+
 @frozen
 class Svm(Predictor):
     trusted_types: ClassVar[tuple[str, ...]] = (
+        f"{__name__}.Svr",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
     )
@@ -45,7 +66,7 @@ class Svm(Predictor):
 
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
         if task == "regression":
-            return SVR().set_params(**params)
+            return Svr().set_params(**params)
         return CalibratedClassifierCV(SVC().set_params(**params), cv=3, ensemble=False)
 
 

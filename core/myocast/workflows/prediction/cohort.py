@@ -137,7 +137,7 @@ def _baselines(study: PredictionStudy, table: pd.DataFrame, targets: list[Target
             target = targets[0]
             values = target.column.read(table, name)
             if target.column.kind == "category":
-                is_score = len(target.column.levels) == 2 and (values == kinds.UNSEEN).any()
+                is_score = len(target.column.levels) == 2 and bool((values == kinds.UNSEEN).any())
             else:
                 is_share = [
                     (abs(cells.dropna() - 0.5) <= 0.5).all()
@@ -146,7 +146,7 @@ def _baselines(study: PredictionStudy, table: pd.DataFrame, targets: list[Target
                 is_score = bool(target.diagnosis) and is_share == [True, False]
             if values.isna().all():
                 raise InputError(f"the column {name!r} has no values")
-            scores += [name] * bool(is_score)
+            scores += [name] * is_score
             baselines[name] = (Column().read(table, name) if is_score else values).to_numpy()
     return baselines, scores
 

@@ -98,9 +98,9 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
         try:
             for target in others:
                 check(target)
-            other = evolve(main.predictor, params={})  # those that are fixed are for the study's task
+            untied = evolve(main.predictor, params={})  # those that are fixed are for the study's task
             name = f"{predictor.use} as a {'classifier' if others[0].classes else 'regression'}"
-            variants.append(Variant(OTHER_TASK, name, evolve(main, targets=others, predictor=other)))
+            variants.append(Variant(OTHER_TASK, name, evolve(main, targets=others, predictor=untied)))
         except InputError as error:
             notes.append(f"No classifier is set beside the regression, for {error}.")
     if settings.ablation:

@@ -1,7 +1,7 @@
 """The `windkessel` featurizer: resistances, compliance and wave reflection from flow with pressure or area."""
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ SURROGATES = (
 
 
 class Result(NamedTuple):
-    values: dict[str, float | str]
+    values: dict[str, Any]
     curves: Array | None = None  # [time, pressure, fitted]
 
 
@@ -96,7 +96,9 @@ class Windkessel(Featurizer):
             area = recording[:, -1] if "area" in signals else np.full(1, np.nan)
             rac = np.nanmax(area) / np.nanmin(area) - 1 if "area" in signals else np.nan
             pressure = (
-                signals["pressure"] if "pressure" in signals else self._tube_law(signals["area"], np.nanmin(area))
+                signals["pressure"]
+                if "pressure" in signals
+                else self._tube_law(signals["area"], float(np.nanmin(area)))
             )
             found = fit(signals["flow"], pressure, beats.seconds, beats.number)
         except Unusable as reason:

@@ -47,7 +47,7 @@ def whole_beats(time: Array, signals: Array) -> Beats:
         grid = np.linspace(starts[0], starts[-1], max(count, FEWEST_FRAMES), endpoint=False)
         beats = Beats(pchip_interpolate(time, signals, grid), starts[-1] - starts[0], len(starts) - 1)
     else:
-        unmeasured = np.ptp(recorded) - np.ptp(time)
+        unmeasured = float(np.ptp(recorded) - np.ptp(time))
         beats, steps = _one_beat(time, signals, unmeasured), np.append(steps, unmeasured)
     if steps.max() > LONGEST_GAP * beats.seconds / beats.number:
         raise Unusable(f"gap: {steps.max():.3g} s have no values")
