@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from threadpoolctl import threadpool_info
 
 import myocast
 from helpers import DATA, cohort, needs_real_data, quick_study, scores
 from myocast.workflows.prediction.decisions import conformal_reach, thresholds
+from myocast_plugins.predictors.boosting import Trees
+from myocast_plugins.predictors.cat_boost import CatBoost
 
 pytestmark = pytest.mark.usefixtures("no_report")
 EVERYTHING = {
@@ -157,3 +160,20 @@ def test_real_diagnoses_of_five_classes_with_odd_column_names():
     assert myocast.predict(run, DATA / "acdc.csv").filter(like="probability_").sum(axis=1).to_numpy() == pytest.approx(
         1
     )
+
+
+def test_folds_run_in_parallel_so_every_library_gets_one_thread(monkeypatch):
+    threads, fit = set(), Trees.fit
+
+    def watched(self, *arguments, **options):
+        threads.update(
+            [
+                self.params["num_threads"],
+                *(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"),
+            ]
+        )
+        return fit(self, *arguments, **options)
+
+    monkeypatch.setattr(Trees, "fit", watched)
+    myocast.train(quick_study(cohort(), predictor={"use": "gbdt"}), jobs=2)
+    assert threads == {1} == {CatBoost().estimator("regression", {}, 0).get_params()["thread_count"]}
