@@ -15,7 +15,7 @@ import pandas as pd
 import myocast
 import peer
 from hearts import random_courses, random_hearts
-from timing import command, print_machine, seconds
+from timing import command, heed_ctrl_c, print_machine, seconds
 
 
 def each(table, jobs=1, **request):
@@ -54,7 +54,9 @@ def a_million_hearts():
         random_hearts(1_000_000, seed=3).to_csv(table, index=False)
         took, peak = command("simulate", "--table", table, "--out", out)
         print(f"A million hearts, from CSV to CSV: {took:.1f} s and {peak:.2f} GB.")
-        process = subprocess.Popen([sys.executable, "-m", "myocast", "simulate", "--table", table, "--out", out])
+        process = subprocess.Popen(
+            [sys.executable, "-m", "myocast", "simulate", "--table", table, "--out", out], preexec_fn=heed_ctrl_c
+        )
         time.sleep(took / 2)
         process.send_signal(signal.SIGINT)
         print(f"Ctrl-C halfway stops them in {seconds(process.wait, 1):.2f} s.")

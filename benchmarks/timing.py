@@ -2,6 +2,7 @@
 
 import os
 import platform
+import signal
 import subprocess
 import sys
 import time
@@ -38,6 +39,11 @@ def command(*arguments):
     launcher = [sys.executable, "-S", "-c", MEASURE, sys.executable, "-m", "myocast", *map(str, arguments)]
     elapsed, peak = map(float, subprocess.run(launcher, stdout=subprocess.PIPE, check=True).stdout.split())
     return elapsed, peak / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def heed_ctrl_c():
+    """A shell's background job ignores it, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def print_machine():

@@ -15,6 +15,7 @@ import pytest
 
 import myocast
 from helpers import QUICK, cli, cohort, observed, quick_study, study_of
+from timing import heed_ctrl_c
 
 MODEL = """
 import os, pathlib, signal
@@ -143,7 +144,7 @@ def test_ctrl_c_stops_a_long_simulation_and_writes_nothing():
     Path("in.csv").write_text("rmvb@0\n" + "0.3\n" * 400_000)
     command = [sys.executable, "-m", "myocast", "simulate", "--table", "in.csv", "--days", "900", "--out", "out.csv"]
     reader, terminal = os.openpty()
-    process = subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    process = subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}, preexec_fn=heed_ctrl_c)
     os.close(terminal)
     shown, deadline = b"", time.monotonic() + 60
     while b"Simulating" not in shown and time.monotonic() < deadline:

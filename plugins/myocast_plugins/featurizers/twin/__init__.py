@@ -36,7 +36,7 @@ UNCHANGED = (
 class Twin(Population, Featurizer):
     outputs: tuple[str, ...] | None = option(None, help=f"to estimate; by default {', '.join(adults.HIDDEN)}")
     by: str | None = option(None, help="a column whose groups the report compares")
-    draws: int = option(80, help="the effective number for each patient, at which sampling stops", low=20, high=1000)
+    draws: int = option(100, help="the effective number for each patient, at which sampling stops", low=20, high=1000)
 
     def __attrs_post_init__(self) -> None:
         _ = self.box, self.soft_limits  # bad options are refused before any work

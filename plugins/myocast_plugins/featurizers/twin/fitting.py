@@ -113,4 +113,6 @@ def _weights(posterior: Posterior) -> Array:
 
 
 def _quantiles(values: Array, weights: Array) -> Array:
-    return np.quantile(values, list(QUANTILES.values()), axis=0, weights=weights, method="inverted_cdf")
+    """Between two of n draws lies less than their share, by n / (n + 1) on average, so the levels allow for that."""
+    levels = 0.5 + (np.array(list(QUANTILES.values())) - 0.5) * (1 + 1 / effective_size(weights))
+    return np.quantile(values, np.clip(levels, 0, 1), axis=0, weights=weights, method="inverted_cdf")
