@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from attrs import frozen
 
 from myocast import options, registry
-from myocast.errors import InputError
+from myocast.errors import InputError, located
 from myocast.files import checksum
 
 T = TypeVar("T")
@@ -72,11 +72,17 @@ def choose(contract: Any, table: Mapping[str, Any], folder: Path, default: str |
         return str(files[text])
 
     fields = options.fields(cls)
-    located = {
+    found = {
         name: _relocated(value, find) if name in fields and fields[name].metadata.get("file") else value
         for name, value in given.items()
     }
-    return Choice(use, options.structure(cls, located), given, files)
+    return Choice(use, options.structure(cls, found), given, files)
+
+
+def choose_in_study(contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[Any]:
+    """As `choose`, with the name of the study's table in front of any error."""
+    with located(f"[{contract.__name__.lower()}]"):
+        return choose(contract, table, folder, default)
 
 
 def _relocated(value: Any, place: Callable[[str], str | None]) -> Any:

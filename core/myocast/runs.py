@@ -62,9 +62,10 @@ class RunWriter:
     def table(self, name: str, table: pd.DataFrame) -> None:
         write_table(self.path(f"{name}.csv"), table)
 
-    def copy(self, name: str, source: Path) -> None:
-        with replacing(self.path(name)) as partial:
-            shutil.copy(source, partial)
+    def copy(self, sources: Mapping[str, Path]) -> None:
+        for name, source in sources.items():
+            with replacing(self.path(name)) as partial:
+                shutil.copy(source, partial)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import pandas as pd
 from attrs import Factory, frozen
 
 from myocast import names
-from myocast.components import SOURCES, Choice, choose
+from myocast.components import SOURCES, Choice, choose_in_study
 from myocast.contracts import Box, Calibrator, Emulator, Explainer, Range
 from myocast.errors import InputError, located
 from myocast.files import PathLike, plain
@@ -72,17 +72,13 @@ class Study:
 
     # The other components are built when asked for, so that `forecast` does not import their back ends.
     def emulator(self) -> Choice[Emulator]:
-        return self._choose(Emulator, self.tables.emulator, "gp")
+        return choose_in_study(Emulator, self.tables.emulator, self.folder, "gp")
 
     def calibrator(self) -> Choice[Calibrator]:
-        return self._choose(Calibrator, self.tables.calibrator, "history-matching")
+        return choose_in_study(Calibrator, self.tables.calibrator, self.folder, "history-matching")
 
     def explainer(self) -> Choice[Explainer]:
-        return self._choose(Explainer, self.tables.explainer, "sobol")
-
-    def _choose(self, contract: Any, table: Mapping[str, Any], default: str) -> Choice[Any]:
-        with located(f"[{contract.__name__.lower()}]"):
-            return choose(contract, table, self.folder, default)
+        return choose_in_study(Explainer, self.tables.explainer, self.folder, "sobol")
 
     def resolved(self, **choices: Choice[Any]) -> dict[str, Any]:
         """The study with its defaults and observations written out, so that it stands without its files."""
@@ -167,7 +163,7 @@ def _read_ranges(vary: Mapping[str, Any], model: Model, earlier: list[str]) -> B
         if name in earlier:
             raise InputError(f"{name} is already varied by an earlier stage, and later stages narrow it unasked")
         with located(name):
-            box[name] = structure(Range, given if isinstance(given, Mapping) else {"range": given})
+            box[name] = Range.read(given)
         for bound in box[name].range:
             model.value(name, bound)
     return box

@@ -16,6 +16,7 @@ Seed = Annotated[int | None, Option(min=0, help="In place of the study's seed.")
 Jobs = Annotated[int | None, Option(help="Threads to use; by default one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 Trust = Annotated[bool, Option("--trust", help="Run the code that the run folder holds or names.")]
+Preset = Annotated[str | None, Option(metavar="NAME_OR_FILE", help="Short for --option preset=...")]
 RunFolder = Annotated[Path, Argument(metavar="RUN")]
 Table = Annotated[Path, Argument(metavar="TABLE")]
 OutFile = Annotated[Path | None, Option(metavar="OUT.csv", help="Without it, the result is printed.")]

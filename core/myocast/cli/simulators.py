@@ -13,6 +13,7 @@ from myocast.cli.arguments import (
     Out,
     OutFile,
     Overwrite,
+    Preset,
     RunFolder,
     Scheduler,
     Seed,
@@ -26,7 +27,7 @@ from myocast.errors import NoResult
 
 
 def simulate(
-    preset: Annotated[str | None, Option(metavar="NAME_OR_FILE", help="Short for --option preset=...")] = None,
+    preset: Preset = None,
     settings: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fix a parameter.")] = None,
     table: Annotated[Path | None, Option(metavar="IN.csv", help="A row of parameters for each heart.")] = None,
     days: Annotated[str | None, Option(metavar="0,30,90", help="Days to report besides the baseline.")] = None,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from myocast.contracts.emulator import Emulator
 from myocast.errors import InputError
-from myocast.options import option
+from myocast.options import option, structure
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,6 +47,11 @@ class Range:
             raise InputError("a normal prior needs a mean and a positive sd")
         if self.prior == "log-normal" and not (self.mean or 0) > 0:
             raise InputError("a log-normal prior needs a positive mean")
+
+    @classmethod
+    def read(cls, given: Any) -> "Range":
+        """From an entry of `vary`: two bounds, or a table."""
+        return structure(cls, given if isinstance(given, Mapping) else {"range": given})
 
     @property
     def is_log(self) -> bool:

@@ -55,8 +55,7 @@ def workspace(
         threadpool_limits(1),  # we parallelise at one level, and results must not depend on the cores
         progress("Starting") as update,
     ):
-        for place, source in study.model.choice.copies().items():
-            writer.copy(place, source)
+        writer.copy(study.model.choice.copies())
         yield Workspace(study, writer, executor, update)
 
 

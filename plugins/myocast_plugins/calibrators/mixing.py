@@ -39,6 +39,10 @@ def uniform(points: Array, inside: np.ndarray | bool = True, values: Array | Non
     return Population(points, log_density, np.empty((len(points), 0)) if values is None else values)
 
 
+def effective_size(weights: Array) -> float:
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
 def resampled(weights: Array, count: int, rng: np.random.Generator) -> np.ndarray:
     """Systematic resampling: each row appears as nearly in proportion to its weight as can be."""
     edges = np.cumsum(weights)

@@ -13,7 +13,7 @@ from myocast.contracts import Bench, Box, Calibration, Calibrator, Section, Stag
 from myocast.contracts.problem import Array
 from myocast.errors import NoResult
 from myocast.options import option
-from myocast_plugins.calibrators.mixing import Population, mixed, resampled
+from myocast_plugins.calibrators.mixing import Population, effective_size, mixed, resampled
 from myocast_plugins.calibrators.runs import Runs, check_budget, unit_table
 from myocast_plugins.designs import sobol_points, spread_out
 from myocast_plugins.emulators.validation import FEWEST_RUNS, Validated, fit_and_validate
@@ -160,21 +160,17 @@ def _temper(run: Runs, predict: Predictor, start: Array, matched: int, label: st
         population = weighed(points[rows], predicted[rows])
         population = mixed(population, lambda new: weighed(new, predict(new)), rng, travel=0.9 if heat == 1 else 0.7)
         points, predicted = population.points, population.values
-        steps.append({"temperature": heat, "effective sample size": _effective_size(rise * gain)})
+        steps.append({"temperature": heat, "effective sample size": effective_size(np.exp(rise * gain))})
     return Tempered(population, pd.DataFrame(steps))
-
-
-def _effective_size(log_weights: Array) -> float:
-    weights = np.exp(log_weights)
-    return float(weights.sum() ** 2 / (weights**2).sum())
 
 
 def _next_rise(gain: Array, most: float) -> float:
     """The rise in temperature that halves the effective sample size."""
     gain = gain[np.isfinite(gain)]
-    if _effective_size(most * gain) >= len(gain) / 2:
+    if effective_size(np.exp(most * gain)) >= len(gain) / 2:
         return most
-    return float(np.exp(brentq(lambda log: _effective_size(np.exp(log) * gain) - len(gain) / 2, -700, np.log(most))))
+    log_rise = brentq(lambda log: effective_size(np.exp(np.exp(log) * gain)) - len(gain) / 2, -700, np.log(most))
+    return float(np.exp(log_rise))
 
 
 def _simulate_draws(run: Runs, points: Array) -> tuple[Array, Array]:

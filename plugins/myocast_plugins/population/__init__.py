@@ -15,11 +15,11 @@ from attrs import Factory, frozen
 from scipy.special import ndtr
 
 from myocast import InputError, units
-from myocast.contracts import Box, Quantity, Range
+from myocast.contracts import OK, Box, Quantity, Range
 from myocast.contracts.problem import Array
 from myocast.errors import NoResult, located
 from myocast.model import Model, failure_counts, run_here
-from myocast.options import option, structure
+from myocast.options import option
 from myocast.tables import find_column, has_column
 from myocast_plugins.population import adults
 
@@ -73,7 +73,7 @@ class Population:
             box = Box()
             for name, given in (defaults | own).items():
                 with located(name):
-                    box[name] = structure(Range, given if isinstance(given, Mapping) else {"range": given})
+                    box[name] = Range.read(given)
         return box
 
     @cached_property
@@ -111,7 +111,7 @@ class Population:
     def log_typical(self, result: pd.DataFrame) -> Array:
         """At most 0, and -inf for a failed run."""
         terms = sum(((result[name].to_numpy() - mean) / sd) ** 2 for name, (mean, sd) in self.soft_limits.items())
-        return np.where(result["status"] == "ok", -0.5 * terms, -np.inf)
+        return np.where(result["status"] == OK, -0.5 * terms, -np.inf)
 
     def measured(self, true: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """Outputs with measurement noise."""

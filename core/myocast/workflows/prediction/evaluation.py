@@ -69,8 +69,8 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
     folds, names = _outer_folds(study, cohort)
 
     def check(target: Target) -> None:
+        slim = evolve(examples, rows=examples.rows.iloc[:, :0])
         for fold, name in enumerate(names):
-            slim = evolve(examples, rows=examples.rows.iloc[:, :0])
             slim.take(folds != fold).check_enough(target, settings.inner_folds, f"outside the fold {name}")
 
     for target in cohort.targets:
@@ -178,4 +178,8 @@ def _run_fold(
     models = procedure.fit(training, plans, fold)
     if fold == ALL_ROWS:
         return plans, [model for model, _ in models]
-    return plans, [[model(examples.rows[folds == fold]) for model in pair] for pair in models]
+    tested, outputs = examples.rows[folds == fold], []
+    for model, plain in models:
+        augmented = model(tested)
+        outputs.append([augmented, augmented if plain is model else plain(tested)])
+    return plans, outputs

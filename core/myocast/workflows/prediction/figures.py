@@ -9,8 +9,8 @@ import pandas as pd
 
 from myocast.contracts import Picture
 from myocast.figures import panels
-from myocast.workflows.prediction.contest import THRESHOLD_RULE, Contest
-from myocast.workflows.prediction.evaluation import ABLATION
+from myocast.workflows.prediction.contest import BASELINE, THRESHOLD_RULE, Contest
+from myocast.workflows.prediction.evaluation import ABLATION, STUDY
 from myocast.workflows.prediction.scores import Entry, Truth, interval
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def ranking(scores: pd.DataFrame, caption: str) -> Picture:
 
     def draw(axes: "Axes", metric: str) -> None:
         places = np.arange(len(scores))
-        colours = ["C1" if role == "study" else "0.5" if role == "baseline" else "C0" for role in scores["role"]]
+        colours = ["C1" if role == STUDY else "0.5" if role == BASELINE else "C0" for role in scores["role"]]
         axes.hlines(places, scores["lower"], scores["upper"], colors=colours)
         axes.scatter(scores["value"], places, c=colours)
         axes.set_yticks(places, scores["model"])

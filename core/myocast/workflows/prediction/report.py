@@ -11,7 +11,7 @@ from myocast.report import cell_text
 from myocast.workflows.prediction import figures
 from myocast.workflows.prediction.cohort import Cohort
 from myocast.workflows.prediction.contest import COHORT_MEAN, NO_CHANGE, THRESHOLD_RULE, UNAUGMENTED, Contest
-from myocast.workflows.prediction.evaluation import ABLATION, STUDY, Design
+from myocast.workflows.prediction.evaluation import ABLATION, RIVAL, STUDY, Design
 from myocast.workflows.prediction.study import PredictionStudy
 
 SURVIVORS = "A forecast holds for patients who survive and return for a follow-up."
@@ -96,7 +96,7 @@ def _results(contest: Contest, rule: str) -> list[Section]:
             blocks.append(_wide(rules, ["sensitivity", "specificity", "accuracy"]).drop(columns="p"))
         positive = target.diagnosis or (f"= {target.classes[1]}" if contest.truth.binary else "")
         found.append(Section(f"{target.name} {positive}", blocks))
-    if (models["role"] == "rival").any():
+    if (models["role"] == RIVAL).any():
         ranking = figures.ranking(models[models["metric"] == metric], "The models, on the same folds.")
         found.append(Section(f"{target.name}: comparison", [ranking]))
     if (scores["role"] == ABLATION).any():

@@ -9,7 +9,7 @@ import attrs
 import pandas as pd
 from attrs import Factory, frozen
 
-from myocast.components import Choice, choose
+from myocast.components import Choice, choose, choose_in_study
 from myocast.contracts import Augmenter, Explainer, Featurizer, Predictor, Selector
 from myocast.contracts.predictor import Task
 from myocast.errors import InputError, located
@@ -80,28 +80,25 @@ class PredictionStudy:
 
     # These are built when asked for, so that `predict` imports only what it needs.
     def predictor(self) -> Choice[Predictor]:
-        return self._choose(Predictor, self.keys.predictor, "auto")
+        return choose_in_study(Predictor, self.keys.predictor, self.folder, "auto")
 
     def rivals(self) -> list[Choice[Predictor]]:
         with located("[evaluation]: compare"):
             return [choose(Predictor, {"use": use}, self.folder) for use in dict.fromkeys(self.evaluation.compare)]
 
     def selector(self) -> Choice[Selector] | None:
-        return None if self.keys.selector is None else self._choose(Selector, self.keys.selector, "rrelieff")
+        table = self.keys.selector
+        return None if table is None else choose_in_study(Selector, table, self.folder, "rrelieff")
 
     def explainer(self) -> Choice[Explainer]:
-        return self._choose(Explainer, self.keys.explainer or {}, "shap")
+        return choose_in_study(Explainer, self.keys.explainer or {}, self.folder, "shap")
 
     def augmenters(self) -> list[Choice[Augmenter]]:
-        return [self._choose(Augmenter, table, None) for table in self.keys.augmenter]
+        return [choose_in_study(Augmenter, table, self.folder) for table in self.keys.augmenter]
 
     def saved_choices(self) -> list[Choice[Any]]:
         """Those that `predict` needs."""
         return [self.predictor(), *(source.choice for source in self.featurizers)]
-
-    def _choose(self, contract: Any, table: Mapping[str, Any], default: str | None) -> Choice[Any]:
-        with located(f"[{contract.__name__.lower()}]"):
-            return choose(contract, table, self.folder, default)
 
     def path(self, source: Any) -> Path | pd.DataFrame:
         if not isinstance(source, str | os.PathLike | pd.DataFrame):

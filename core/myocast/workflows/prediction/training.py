@@ -18,7 +18,7 @@ from myocast.study_files import StudySource, source_name
 from myocast.workflows.prediction import report, saved
 from myocast.workflows.prediction.cohort import Cohort, read_cohort
 from myocast.workflows.prediction.contest import Contest, contest
-from myocast.workflows.prediction.evaluation import Evaluated, design, evaluate
+from myocast.workflows.prediction.evaluation import STUDY, Evaluated, design, evaluate
 from myocast.workflows.prediction.explanation import cohort_sections, contribution_table, explained
 from myocast.workflows.prediction.familiarity import Familiarity
 from myocast.workflows.prediction.joined_features import CACHE
@@ -56,7 +56,8 @@ def train(
             if writer.begun:  # or else an earlier model stays until this one is sure to replace it
                 _save_inputs(writer, read, cohort)
             evaluated = evaluate(cohort.examples, plan, read.evaluation.nested, executor)
-            _save_inputs(writer, read, cohort)
+            if not writer.begun:
+                _save_inputs(writer, read, cohort)
             trained = _trained(read, cohort, evaluated)
             trained.save(writer.path(saved.FOLDER), read.predictor().component)
             rule = read.evaluation.threshold
@@ -67,8 +68,7 @@ def train(
 
 def _save_inputs(writer: runs.RunWriter, study: PredictionStudy, cohort: Cohort) -> None:
     for choice in study.saved_choices():
-        for place, source in choice.copies().items():
-            writer.copy(place, source)
+        writer.copy(choice.copies())
     for joined in cohort.inputs.joined:
         joined.save(writer.path(CACHE))
 
@@ -105,7 +105,7 @@ def _present(
 
     targets = {}
     for result, model, plan in zip(contests, trained.models, trained.description.plans, strict=True):
-        own = result.scores[result.scores["role"] == "study"]
+        own = result.scores[result.scores["role"] == STUDY]
         targets[result.truth.target.name] = {
             "rows": len(result.truth.values),
             "patients": result.patients,

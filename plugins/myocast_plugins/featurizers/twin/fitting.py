@@ -10,8 +10,9 @@ from scipy.special import ndtri
 from myocast.contracts import OK
 from myocast.contracts.problem import Array
 from myocast.seeds import seeded
+from myocast_plugins.calibrators.mixing import effective_size
 from myocast_plugins.featurizers.twin.measurements import Measurements
-from myocast_plugins.featurizers.twin.posterior import Bank, Posterior, effective_size
+from myocast_plugins.featurizers.twin.posterior import Bank, Posterior
 from myocast_plugins.population import Population
 
 ROUNDS = (96, 128, 192, 256)  # simulations that every patient gets

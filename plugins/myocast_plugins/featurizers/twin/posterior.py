@@ -12,6 +12,7 @@ from attrs import Factory, define
 from scipy.special import logsumexp
 
 from myocast.contracts.problem import Array
+from myocast_plugins.calibrators.mixing import effective_size
 
 NEAREST = 400  # of the bank's hearts, for the first regression
 WIDENING = 1.1  # of a proposal's SDs: one that is too narrow is far worse than one that is too wide
@@ -124,7 +125,3 @@ def tempered(log_weights: Array, size: float) -> Array:
         if effective_size(weights) >= size * 0.999:
             break
     return weights / weights.sum()
-
-
-def effective_size(weights: Array) -> float:
-    return float(weights.sum() ** 2 / (weights**2).sum())
