@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import myocast
-from myocast.columns import Column
+from myocast.tables.columns import Column
 from myocast.workflows.visits import Visits
 from myocast.workflows.visits.history import history_features
 from myocast.workflows.visits.settings import Progression

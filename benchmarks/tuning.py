@@ -10,8 +10,8 @@ import pandas as pd
 from lightgbm import LGBMRegressor
 from threadpoolctl import threadpool_limits
 
-from myocast.columns import Column
 from myocast.contracts import Shape
+from myocast.tables.columns import Column
 from myocast.workflows.prediction.examples import Examples
 from myocast.workflows.prediction.learner import Training
 from myocast.workflows.prediction.targets import Target

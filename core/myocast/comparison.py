@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from myocast.columns import Column
 from myocast.report import cell_text
+from myocast.tables.columns import Column
 
 
 def compare_groups(rows: pd.DataFrame, columns: Mapping[str, Column], groups: "pd.Series") -> pd.DataFrame:

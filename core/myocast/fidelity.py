@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from myocast.columns import Column
+from myocast.tables.columns import Column
 
 SAMPLE = 1000  # rows whose nearest neighbours are sought
 MOST_NEIGHBOURS = 20_000

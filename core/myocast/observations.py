@@ -10,8 +10,8 @@ import pandas as pd
 from myocast import names
 from myocast.errors import InputError, located, unknown
 from myocast.files import PathLike
-from myocast.table_files import read_table
 from myocast.tables import numbers, row_name
+from myocast.tables.reading import read_table
 
 COLUMNS = ("output", "day", "mean", "sd", "discrepancy")
 NOTES = ("unit", "units", "note", "notes", "comment", "comments", "remarks", "source")  # for the reader's eyes only

@@ -15,7 +15,7 @@ import pandas as pd
 from myocast import registry
 from myocast.errors import InputError
 from myocast.files import PathLike, plain, read_json, remove, replacing, write_text
-from myocast.table_files import write_table
+from myocast.tables.writing import write_table
 
 FORMAT = 1
 SUMMARY, REPORT, LOCK = "summary.json", "report.html", ".lock"

@@ -7,8 +7,9 @@ import pytest
 
 import myocast
 from helpers import cli
-from myocast.columns import inferred
-from myocast.table_files import read_table, write_table
+from myocast.tables.columns import inferred
+from myocast.tables.reading import read_table
+from myocast.tables.writing import write_table
 
 CLEAN = "id,hr,ras\n007,80,1.25\nNone,95,2.5\n"
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import myocast
 from helpers import DATA, needs_real_data, quick_study, scores
-from myocast.columns import Column, identifiers
+from myocast.tables.columns import Column, identifiers
 from myocast.workflows.visits import Visits
 from myocast.workflows.visits.history import history_features
 from myocast.workflows.visits.records import record_features

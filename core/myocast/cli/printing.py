@@ -37,7 +37,7 @@ def print_answer(run: "myocast.Run") -> None:
 
 def deliver(table: "pd.DataFrame", out: Path | None) -> None:
     """The table into a file or onto standard output, and its notes onto whichever stream is free."""
-    from myocast.table_files import write_csv, write_table
+    from myocast.tables.writing import write_csv, write_table
 
     write_table(out, table) if out else write_csv(sys.stdout.buffer, table)
     for note in table.attrs.get("notes", ()):

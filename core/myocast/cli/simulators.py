@@ -43,7 +43,7 @@ def simulate(
     """Simulate one heart, or one for each row of a table."""
     from myocast.contracts import OK
     from myocast.model import failure_counts
-    from myocast.table_files import write_table
+    from myocast.tables.writing import write_table
 
     check_files([table], [out, plot, traces])
     request = {**pairs(option), "use": use, "set": pairs(settings), "days": days}

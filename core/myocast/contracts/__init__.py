@@ -1,6 +1,5 @@
 """What each kind of component must do, and what it is given. Data cross every boundary by name."""
 
-from myocast.columns import Column
 from myocast.contracts.augmenter import REAL, Additions, Augmenter, Lesson
 from myocast.contracts.calibrator import Calibration, Calibrator, NothingFits, Stage
 from myocast.contracts.emulator import Emulator, FittedEmulator
@@ -11,6 +10,7 @@ from myocast.contracts.problem import Bench, Box, Range
 from myocast.contracts.section import Note, Picture, Section
 from myocast.contracts.selector import Selector
 from myocast.contracts.simulator import OK, Quantity, Simulator
+from myocast.tables.columns import Column
 
 __all__ = [
     "OK", "REAL", "Additions", "Augmenter", "Bench", "Box", "Calibration", "Calibrator", "Column", "Emulator",

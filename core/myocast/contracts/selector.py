@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from myocast.columns import Column
+from myocast.tables.columns import Column
 
 
 class Selector(ABC):

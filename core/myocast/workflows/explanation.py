@@ -11,7 +11,7 @@ from myocast.files import PathLike
 from myocast.report import settings_section, write_report
 from myocast.study import read_study
 from myocast.study_files import StudySource
-from myocast.table_files import Source
+from myocast.tables.reading import Source
 from myocast.workflows.prediction.new_patients import read_patients
 from myocast.workflows.prediction.patient_page import explain_patients
 from myocast.workflows.results import Run, load

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from myocast import columns
 from myocast.components import choose
 from myocast.contracts import OK, Features, Featurizer, Note, Section
 from myocast.errors import InputError, located, unknown
@@ -17,7 +16,8 @@ from myocast.execution import Executor, executor_for
 from myocast.files import PathLike
 from myocast.model import failure_counts
 from myocast.report import save_pictures, settings_section, write_report
-from myocast.table_files import Source, read_table, table_name
+from myocast.tables import columns
+from myocast.tables.reading import Source, read_table, table_name
 
 
 def features(

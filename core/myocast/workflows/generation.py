@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from myocast import columns as kinds
 from myocast import fidelity
 from myocast.components import choose
 from myocast.contracts import REAL, Augmenter, Column, Lesson
 from myocast.errors import InputError, NoResult, located
 from myocast.seeds import seeded
-from myocast.table_files import Source, read_table, table_name
+from myocast.tables import columns as kinds
 from myocast.tables import find_column
+from myocast.tables.reading import Source, read_table, table_name
 
 MOST_CELLS = 10**8
 FEWEST_ROWS = 10

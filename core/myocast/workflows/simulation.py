@@ -15,8 +15,8 @@ from myocast.frames import frame
 from myocast.model import Model
 from myocast.progress import progress
 from myocast.report import save_pictures
-from myocast.table_files import read_table
 from myocast.tables import numbers
+from myocast.tables.reading import read_table
 
 Table = pd.DataFrame | PathLike | Mapping[str, Any] | None
 ID = "id"  # the one column that is passed through unread

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from myocast import columns as kinds
-from myocast.columns import Column
 from myocast.errors import InputError, located, unknown
 from myocast.execution import Executor
-from myocast.table_files import read_table, table_name
+from myocast.tables import columns as kinds
 from myocast.tables import find_column, plain_name
+from myocast.tables.columns import Column
+from myocast.tables.reading import read_table, table_name
 from myocast.workflows.prediction.examples import Examples
 from myocast.workflows.prediction.feature_lists import FEW_VALUES, feature_groups, gives_away, matching
 from myocast.workflows.prediction.inputs import Inputs, Recipe, read_inputs, side_tables

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from myocast.columns import Column
 from myocast.contracts.problem import Array
+from myocast.tables.columns import Column
 
 VALUE, IS_MISSING, IS_LEVEL = range(3)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from attrs import evolve, frozen
 
-from myocast.columns import Column
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
+from myocast.tables.columns import Column
 from myocast.workflows.prediction.targets import Target
 
 NO_FOLD = -1  # a patient without any target is never tested, and may always be in the unlabelled pool

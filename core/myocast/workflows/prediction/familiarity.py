@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from myocast.columns import Column
 from myocast.contracts.problem import Array
+from myocast.tables.columns import Column
 from myocast.workflows.prediction.encoder import Encoder
 
 MARGIN = 0.25  # of a feature's range

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 from attrs import Factory, define, frozen
 
-from myocast.columns import Column, identifiers, with_id
 from myocast.errors import InputError, located
 from myocast.execution import Executor
-from myocast.table_files import Source, read_table, table_name
 from myocast.tables import find_column
+from myocast.tables.columns import Column, identifiers, with_id
+from myocast.tables.reading import Source, read_table, table_name
 from myocast.workflows.prediction.joined_features import Joined, Request, joined
 from myocast.workflows.prediction.study import PredictionStudy
 from myocast.workflows.visits import Visits

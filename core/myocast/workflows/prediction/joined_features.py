@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 from attrs import frozen
 
-from myocast.columns import texts
 from myocast.contracts import OK
 from myocast.errors import InputError
 from myocast.execution import Executor
 from myocast.files import plain, replacing
 from myocast.model import failure_counts
 from myocast.tables import find_column, has_column, plain_name
+from myocast.tables.columns import texts
 from myocast.workflows.features import computed
 from myocast.workflows.prediction.study import FeatureSource
 

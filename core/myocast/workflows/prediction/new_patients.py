@@ -7,13 +7,13 @@ import pandas as pd
 from attrs import evolve, frozen
 from threadpoolctl import threadpool_limits
 
-from myocast.columns import with_id
 from myocast.contracts.problem import Array
 from myocast.errors import InputError, unknown
 from myocast.execution import executor_for
 from myocast.files import PathLike
-from myocast.table_files import Source, read_table, table_name
 from myocast.tables import find_column, has_column
+from myocast.tables.columns import with_id
+from myocast.tables.reading import Source, read_table, table_name
 from myocast.workflows.prediction.decisions import decided
 from myocast.workflows.prediction.inputs import Inputs, read_inputs, side_tables
 from myocast.workflows.prediction.procedure import Plan

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from attrs import evolve, frozen
 
-from myocast.columns import Column
 from myocast.contracts.predictor import Task
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
+from myocast.tables.columns import Column
 
 SIGNS = {">=": operator.ge, "≥": operator.ge, "<=": operator.le, "≤": operator.le, "==": operator.eq}
 SIGNS |= {">": operator.gt, "<": operator.lt}

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from myocast.columns import Column
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
 from myocast.tables import cell_error, find_column
+from myocast.tables.columns import Column
 from myocast.workflows.visits.settings import Progression
 from myocast.workflows.visits.times import years
 

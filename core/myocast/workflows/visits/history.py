@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from myocast.columns import Column
+from myocast.tables.columns import Column
 from myocast.workflows.visits import Visits
 
 DAMPING = 0.02  # of the horizon: visits closer than this would give wild trends

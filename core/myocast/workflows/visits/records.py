@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from myocast.columns import MOST_LEVELS, category, identifiers
 from myocast.errors import InputError
 from myocast.tables import cell_error, find_column, has_column
+from myocast.tables.columns import MOST_LEVELS, category, identifiers
 from myocast.workflows.visits import Visits
 from myocast.workflows.visits.times import years
 

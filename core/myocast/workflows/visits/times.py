@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from myocast.columns import Column, inferred, labels
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
 from myocast.tables import cell_error
+from myocast.tables.columns import Column, inferred, labels
 from myocast.workflows.visits.settings import Progression
 
 PER_YEAR = {"years": 1, "months": 12, "days": 365.25}

@@ -10,12 +10,12 @@ import pandas as pd
 from attrs import frozen
 
 from myocast import InputError, NoResult
-from myocast.columns import category, is_free_text
 from myocast.contracts import OK, Features, Featurizer, Workers
 from myocast.model import failure_counts
 from myocast.options import option
 from myocast.seeds import seeded
 from myocast.tables import find_column, has_column
+from myocast.tables.columns import category, is_free_text
 from myocast_plugins.featurizers.twin import report
 from myocast_plugins.featurizers.twin.fitting import QUANTILES, Fitter, likelihood_terms
 from myocast_plugins.featurizers.twin.measurements import Measurements, check_units, read_measurements

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from myocast import InputError
-from myocast.columns import Column
 from myocast.tables import cell_error, find_column, has_column
+from myocast.tables.columns import Column
 from myocast_plugins.population import Population, adults
 
 

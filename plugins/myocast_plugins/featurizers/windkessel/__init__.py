@@ -8,13 +8,13 @@ import pandas as pd
 from attrs import Factory, frozen
 
 from myocast import InputError, units
-from myocast.columns import Column, identifiers
 from myocast.contracts import OK, Features, Featurizer, Picture, Section, Workers
 from myocast.contracts.problem import Array
 from myocast.errors import unknown
 from myocast.figures import MOST_PANELS, panels
 from myocast.options import option
 from myocast.tables import cell_error, find_column, has_column
+from myocast.tables.columns import Column, identifiers
 from myocast_plugins.featurizers.windkessel.beats import Unusable, whole_beats
 from myocast_plugins.featurizers.windkessel.fit import backward_share, fit
 

@@ -7,14 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from myocast.errors import InputError
-from myocast.files import PathLike, read_text, replacing
+from myocast.files import PathLike, read_text
 from myocast.tables import grouped
 
 Source = PathLike | pd.DataFrame
@@ -153,25 +152,3 @@ def _refuse_totals(table: pd.DataFrame, path: Path) -> None:
 def _check_rows(count: int, path: Path) -> None:
     if count > MOST_ROWS:
         raise InputError(f"{path} has over {MOST_ROWS:,} rows, which is the most that can be read")
-
-
-def write_table(path: PathLike, table: pd.DataFrame) -> None:
-    if Path(path).suffix.lower() in (*WORKBOOKS, *PARQUET):
-        raise InputError(f"cannot write {path}: results are CSV files")
-    with replacing(path) as partial, partial.open("wb") as file:
-        write_csv(file, table)
-
-
-def write_csv(file: BinaryIO, table: pd.DataFrame) -> None:
-    """Every digit is kept. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    columns = [cells if pd.api.types.is_numeric_dtype(cells) else _inert(cells) for _, cells in table.items()]
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_inert(pd.Series(table.columns)))
-    arrays = pa.table([pa.array(cells, from_pandas=True) for cells in columns], list(map(str, table.columns)))
-    file.write(header.getvalue().encode())
-    pyarrow.csv.write_csv(arrays, file, pyarrow.csv.WriteOptions(include_header=False))
-
-
-def _inert(cells: "pd.Series") -> "pd.Series[str]":
-    text = cells.astype("str")
-    return text.mask(text.str.contains(r"^[-=+@\t\r]") & ~text.str.fullmatch(r"-[\d.]*(e[-+]?\d+)?"), "'" + text)
