@@ -57,7 +57,8 @@ class BuildKernel(build_ext):
         return True
 
 
-builds = {"_cpu": [], "_baseline": []} | (X86_BUILDS if sysconfig.get_platform().endswith("x86_64") else {})
+is_x86 = sysconfig.get_platform().lower().endswith(("x86_64", "amd64"))  # a universal2 build gets the baseline alone
+builds = {"_cpu": [], "_baseline": []} | (X86_BUILDS if is_x86 else {})
 setup(
     cmdclass={"build_ext": BuildKernel},
     ext_modules=cythonize(

@@ -45,6 +45,10 @@ def assert_accurate(result, expected):
     errors = in_tolerances(result, expected)
     assert (errors <= 1).all(axis=1).mean() >= 0.97, errors.max()
     assert errors[[name for name in errors if "ED" not in name]].max().max() <= 4
+    # A valve that barely reopens moves end diastole. The pressure then jumps, and the volume moves a little.
+    for name in errors.filter(regex="^LVEDV"):
+        reopened = errors.get(name.replace("LVEDV", "LVEDP"), pd.Series(0, errors.index)) > 1
+        assert not (errors[name] > np.where(reopened, 8, 4)).any()
 
 
 def cohort(rows=120, seed=0):

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import subprocess
 import sys
 import tomllib
 import types
@@ -35,20 +36,34 @@ def test_links_lead_to_pages_and_headings(page):
 
 
 def run_blocks(page):
-    """In order: `console` lines, `python` code, and `toml` files whose first line is a comment with their name."""
+    """In order: `console` lines, `python` code, and `toml` files whose first line is a comment with their name.
+
+    A `sh` block has targets of the Makefile, and a `text` block has equations or a diagram, never a command.
+    """
     module = sys.modules["__page__"] = types.ModuleType("__page__")
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        lines = (
+            [shlex.split(line, comments=True) for line in code.splitlines()] if language in ("console", "sh") else []
+        )
         if language == "python":
             exec(code, vars(module))
         elif language == "toml":
             tomllib.loads(code)
             if name := re.match(r"# (\S+\.toml)", code):
                 Path(name[1]).write_text(code)
+        elif language == "json":
+            Path("heart.json").write_text(code)
         elif language == "console":
-            for line in code.splitlines():
-                program, *arguments = shlex.split(line)
+            for program, *arguments in lines:
                 assert program == "myocast"
                 cli(*arguments)
+        elif language == "sh":
+            for program, *targets in lines:
+                assert program == "make"
+                subprocess.run(["make", "--dry-run", "-C", ROOT, *targets], check=True, capture_output=True)
+        else:
+            assert language == "text", f"a block's language must be one that is checked: {code}"
+            assert not re.search(r"^(myocast|make|import) ", code, re.MULTILINE)
 
 
 @pytest.mark.usefixtures("isolated_registry")

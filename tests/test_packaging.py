@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from helpers import TESTS
 
@@ -23,3 +26,13 @@ def test_the_sdist_has_every_source_example_and_type_marker():
         shipped = {name.partition("/")[2] for name in archive.getnames()}
     assert wanted - shipped == set()
     assert sum(name.endswith("/py.typed") for name in wanted) == len(ROOTS)
+
+
+def test_the_tested_versions_are_allowed_and_each_library_has_a_lowest_one():
+    lines = (TESTS.parent / "constraints.txt").read_text().splitlines()
+    tested = dict(line.lower().split("==") for line in lines if "==" in line)
+    for requirement in map(
+        Requirement, tomllib.loads((TESTS.parent / "pyproject.toml").read_text())["project"]["dependencies"]
+    ):
+        assert [bound.operator for bound in requirement.specifier] == [">="]
+        assert tested[requirement.name.lower()] in requirement.specifier

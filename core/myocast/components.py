@@ -1,5 +1,6 @@
 """From `use = ...` and its options to a component, and the files that the options name."""
 
+import hashlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,7 +10,8 @@ from attrs import frozen
 
 from myocast import options, registry
 from myocast.errors import InputError, located
-from myocast.files import checksum
+from myocast.options import Saved
+from myocast.user_code import code_checksum, companions
 
 T = TypeVar("T")
 SOURCES = "inputs"  # the folder of a run that holds the copies
@@ -23,19 +25,27 @@ class Choice(Generic[T]):
     files: Mapping[str, Path]  # by the text that names them
 
     def copies(self) -> dict[str, Path]:
-        """The files by their places in a run folder."""
-        return {f"{SOURCES}/{checksum(path)[:12]}/{path.name}": path for path in self.files.values()}
+        """The files, and those that a Python file needs beside it, by their places in a run folder."""
+        return {
+            f"{SOURCES}/{code_checksum(path)}/{file.relative_to(path.parent).as_posix()}": file
+            for path in self.files.values()
+            for file in [path, *companions(path)]
+        }
+
+    @property
+    def checksum(self) -> str:
+        """Of the files and their helper modules. An equal one does not show that the component is unchanged."""
+        return hashlib.sha256("".join(map(code_checksum, self.files.values())).encode()).hexdigest()[:12]
 
     def resolved(self) -> dict[str, Any]:
         """All options, defaults too, with files named by their places in a run folder."""
-        place_of = {path: place for place, path in self.copies().items()}
-        places = {text: place_of.get(path) for text, path in self.files.items()}
+        places = {text: f"{SOURCES}/{code_checksum(path)}/{path.name}" for text, path in self.files.items()}
         table = {"use": self.use}
         for name, field in options.fields(type(self.component)).items():
             table[name] = getattr(self.component, name)
             if field.metadata.get("file") and name in self.given:
                 table[name] = _relocated(self.given[name], places.get)
-        return table
+        return table | dict(self.component.saved_options() if isinstance(self.component, Saved) else {})
 
     def require_trust(self, run_folder: Path, trust: bool) -> None:
         """Refuse to go on if a saved run's options name code."""
@@ -48,8 +58,13 @@ class Choice(Generic[T]):
             raise InputError(f"{run_folder} would run its own code ({', '.join(code)}). If you trust it, pass --trust")
 
 
-def choose(contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[Any]:
-    """Build the component that `table` describes. Files are looked for in `folder`."""
+def choose(
+    contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None, saved_format: int | None = None
+) -> Choice[Any]:
+    """Build the component that `table` describes, which a run of `saved_format` may have held.
+
+    Files are looked for in `folder`.
+    """
     kind = contract.__name__.lower()
     given = dict(table)
     use = given.pop("use", default)
@@ -76,6 +91,8 @@ def choose(contract: Any, table: Mapping[str, Any], folder: Path, default: str |
         name: _relocated(value, find) if name in fields and fields[name].metadata.get("file") else value
         for name, value in given.items()
     }
+    if saved_format is not None and issubclass(cls, Saved):
+        found = dict(cls.upgraded_options(found, saved_format))
     return Choice(use, options.structure(cls, found), given, files)
 
 

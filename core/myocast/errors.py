@@ -9,6 +9,12 @@ class InputError(ValueError):
     """Bad input. The command line prints the message and exits with status 2."""
 
 
+class MissingColumn(InputError):
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class NoResult(RuntimeError):
     """The work ran but found nothing, such as no plausible parameters. Exit status 1."""
 
@@ -30,7 +36,8 @@ def located(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {error}") from error.__cause__
+        error.args = (f"{where}: {error}",)
+        raise
 
 
 @contextmanager
@@ -38,7 +45,7 @@ def blamed(what: str) -> Iterator[None]:
     """Any error of a library or a plugin as an InputError: its options are the likeliest cause."""
     try:
         yield
-    except (InputError, NoResult, MemoryError):
+    except (InputError, NoResult, MemoryError, OSError):
         raise
     except Exception as error:
         raise InputError(f"{what}: {type(error).__name__}: {error}") from error

@@ -1,17 +1,23 @@
 """Where work runs: on this machine's threads, or on a Dask cluster."""
 
 import itertools
+import logging
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from myocast.errors import InputError
 from myocast.progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+_one_at_a_time = threading.RLock()
 
 
 class Executor:
@@ -22,7 +28,7 @@ class Executor:
             raise InputError(f"jobs is {jobs}, but must be from 1 to 4096. Leave it out to use every core")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.jobs = jobs or cores or 1
-        self._threads = ThreadPoolExecutor(self.jobs)
+        self._threads = ThreadPoolExecutor(self.jobs, initializer=partial(threadpool_limits, 1, "openmp"))
 
     @property
     def workers(self) -> int:
@@ -32,8 +38,14 @@ class Executor:
         """In order, on this machine: for work that is cheaper than sending it away."""
         return map(function, items) if self.jobs == 1 else self._threads.map(function, items)
 
-    def each(self, function: Callable[[T], R], items: list[T], threadsafe: bool = True) -> Iterator[tuple[int, R]]:
-        """Each item's position and result, as soon as it is done."""
+    def each(
+        self,
+        function: Callable[[T], R],
+        items: list[T],
+        threadsafe: bool = True,
+        crashed: Callable[[T], R] | None = None,
+    ) -> Iterator[tuple[int, R]]:
+        """Each item's position and result, as soon as it is done. `crashed` answers for one that kills its worker."""
         if not threadsafe or min(self.jobs, len(items)) == 1:
             yield from enumerate(map(function, items))
             return
@@ -66,6 +78,7 @@ class Cluster(Executor):
 
     def __init__(self, scheduler: str, jobs: int | None = None) -> None:
         super().__init__(jobs)
+        self._address = scheduler
         try:
             from distributed import Client
         except ImportError:
@@ -77,19 +90,71 @@ class Cluster(Executor):
 
     @property
     def workers(self) -> int:
-        return max(sum(self._client.nthreads().values()), 1)
+        with self._connected():
+            return max(sum(self._client.nthreads().values()), 1)
 
-    def each(self, function: Callable[[T], R], items: list[T], threadsafe: bool = True) -> Iterator[tuple[int, R]]:
-        from distributed import as_completed
+    def each(
+        self,
+        function: Callable[[T], R],
+        items: list[T],
+        threadsafe: bool = True,
+        crashed: Callable[[T], R] | None = None,
+    ) -> Iterator[tuple[int, R]]:
+        task = function if threadsafe else partial(_alone, function)
+        suspects: list[int] = []
+        yield from self._finished(task, items, range(len(items)), suspects)
+        for position in suspects:  # Dask blames every task that a dying worker held, so each is tried by itself
+            guilty: list[int] = []
+            yield from self._finished(task, items, [position], guilty)
+            if guilty and crashed is None:
+                raise InputError("a task kills every worker that runs it. Has it too little memory?")
+            if guilty and crashed:
+                yield position, crashed(items[position])
 
-        futures = [self._client.submit(function, item, pure=False) for item in items]
-        positions = {future.key: position for position, future in enumerate(futures)}
-        for future in as_completed(futures, loop=self._client.loop):
-            yield positions[future.key], future.result()
+    def _finished(
+        self, task: Callable[[T], R], items: list[T], positions: Iterable[int], killers: list[int]
+    ) -> Iterator[tuple[int, R]]:
+        """Dask computes a result again if its worker is lost, so each is fetched and released at once."""
+        from distributed import KilledWorker, as_completed
+
+        with self._connected():
+            futures = {self._client.submit(task, items[position], pure=False): position for position in positions}
+            for future in as_completed(list(futures), loop=self._client.loop):
+                position = futures.pop(future)
+                try:
+                    result = future.result()
+                except KilledWorker:
+                    killers.append(position)
+                    continue
+                finally:
+                    future.release()
+                yield position, result
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise InputError(
+                f"lost the scheduler {self._address}. Run the same command again; a calibration will resume"
+            ) from None
 
     def close(self) -> None:
-        self._client.close()
+        log = logging.getLogger("distributed.client")  # it would print the traceback of its attempt to reconnect
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
         super().close()
+
+
+def _alone(function: Callable[[T], R], item: T) -> R:
+    """For work that is not threadsafe, on a worker that may have several threads."""
+    with _one_at_a_time:
+        return function(item)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from myocast.errors import InputError
 LAST_DAY = 36_500
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**17)
 def split(name: str) -> tuple[str, float | None]:
     """The name without its day, and the day or None."""
     base, at, day = name.partition("@")

@@ -2,27 +2,25 @@
 
 import math
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from myocast import names
 from myocast.errors import InputError, located, unknown
-from myocast.files import PathLike
 from myocast.tables import numbers, row_name
-from myocast.tables.reading import read_table
+from myocast.tables.reading import Source, read_table, table_name
 
 COLUMNS = ("output", "day", "mean", "sd", "discrepancy")
 NOTES = ("unit", "units", "note", "notes", "comment", "comments", "remarks", "source")  # for the reader's eyes only
 Limits = dict[str, tuple[float, float]]
 
 
-def read_observations(source: PathLike | pd.DataFrame | list[dict[str, Any]]) -> tuple[pd.DataFrame, Limits]:
+def read_observations(source: Source) -> tuple[pd.DataFrame, Limits]:
     """`mean`, `sd` and `discrepancy` by the output's name with its day, and any limits that the table holds."""
-    table = read_table(pd.DataFrame(source) if isinstance(source, list) else source)
+    table = read_table(source)
     table = table.rename(columns=lambda name: str(name).strip().lower())
-    with located("observations" if isinstance(source, list | pd.DataFrame) else source):
+    with located(table_name(source, "observations")):
         if table.columns.has_duplicates:
             raise InputError(f"the column {table.columns[table.columns.duplicated()][0]!r} appears twice")
         if any(column.startswith("mu_") for column in table.columns):

@@ -40,6 +40,19 @@ def option(
     return attrs.field(default=default, validator=check, metadata={"help": help, "file": file, "code": code})
 
 
+class Saved:
+    """For a component that a run folder builds again, and that must then behave as it did."""
+
+    def saved_options(self) -> Mapping[str, Any]:
+        """Options to save in place of the given ones, which spell out whatever a later version might change."""
+        return {}
+
+    @classmethod
+    def upgraded_options(cls, options: Mapping[str, Any], saved_format: int) -> Mapping[str, Any]:
+        """The options that mean today what these meant in a run folder of that format."""
+        return options
+
+
 def fields(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
     if not attrs.has(cls):
         return {}

@@ -40,7 +40,9 @@ class StageKeys:
     observations: Any = option(help="a table's file, a list of its rows, or a DataFrame")
     vary: dict[str, Any] = option(Factory(dict), help="each parameter's range")
     limits: dict[str, tuple[float, float]] = option(Factory(dict), help="bounds on outputs")
-    screen: bool | float = option(False, help="fix parameters that explain less than this share; true is 0.01", high=1)
+    screen: bool | float = option(
+        False, help="fix parameters that explain less than this share; true is 0.01", low=0, high=1
+    )
     budget: int | None = option(None, help="the most simulator runs that the stage may use", low=1)
 
 
@@ -88,7 +90,10 @@ class Study:
 
 
 def read_study(
-    source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any] | None = None, folder: Path = Path()
+    source: PathLike | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None = None,
+    folder: Path = Path(),
+    saved_format: int | None = None,
 ) -> Study:
     """`overrides` has keys such as "calibrator.draws" and "stage.growth.budget"."""
     table, folder = study_table(source, overrides, folder)
@@ -99,7 +104,7 @@ def read_study(
         if not keys.stage:
             raise InputError("a study needs at least one [[stage]]")
         with located("[simulator]"):
-            model = Model.from_table(keys.simulator, folder)
+            model = Model.from_table(keys.simulator, folder, saved_format)
         stages: list[StageSpec] = []
         for number, stage in enumerate(keys.stage, 1):
             with located(f"stage {stage.get('name', number)!r}"):
@@ -116,7 +121,7 @@ def _read_stage(keys: StageKeys, model: Model, earlier: list[StageSpec], folder:
     if keys.name.lower() in [SOURCES, *[stage.name.lower() for stage in earlier]]:
         raise InputError("that name is taken")
     source = folder / keys.observations if isinstance(keys.observations, str | os.PathLike) else keys.observations
-    if not isinstance(source, Path | list | pd.DataFrame):
+    if not isinstance(source, Path | list | dict | pd.DataFrame):
         raise InputError(f"observations is {source!r}, but must name a file")
     observations, limits = read_observations(source)
     with located(source if isinstance(source, Path) else "observations"):

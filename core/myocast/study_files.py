@@ -1,6 +1,7 @@
 """A study of any kind as a table of keys, with the user's overrides."""
 
 import copy
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,8 @@ def study_table(
     source: StudySource, overrides: Mapping[str, Any] | None, folder: Path = Path()
 ) -> tuple[dict[str, Any], Path]:
     """The keys, and the folder that their paths are relative to."""
+    if not isinstance(source, Mapping | str | os.PathLike):
+        raise InputError(f"a study is a file's name or a mapping, not a {type(source).__name__}")
     if not isinstance(source, Mapping):
         folder = Path(source).parent
     table = source if isinstance(source, Mapping) else read_toml(source)

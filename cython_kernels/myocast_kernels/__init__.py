@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-#: The builds that this processor can run, fastest first.
-INSTRUCTION_SETS: list[str] = import_module("myocast_kernels._cpu").supported()
+#: The builds that were compiled and that this processor can run, fastest first.
+INSTRUCTION_SETS: list[str] = [
+    name for name in import_module("myocast_kernels._cpu").supported() if find_spec(f"myocast_kernels._{name}")
+]
 INSTRUCTION_SET = os.environ.get("MYOCAST_INSTRUCTION_SET") or INSTRUCTION_SETS[0]
 if INSTRUCTION_SET not in INSTRUCTION_SETS:
     raise ImportError(f"MYOCAST_INSTRUCTION_SET is {INSTRUCTION_SET!r}; this processor runs {INSTRUCTION_SETS}")
@@ -22,18 +25,18 @@ PARAMETERS: list[str] = _build.parameter_names()
 MATERIALS: list[str] = _build.material_names()
 STATUSES: tuple[str, ...] = _build.STATUSES
 REDUCTIONS: list[str] = _build.reduction_names()
-MEASURES: tuple[str, ...] = _build.STIMULI[1:]
+MEASURES: tuple[str, ...] = ("stretch", "stress", "work", "strain", "radial_strain")
 HEART_REPORT = ("hr", "ras", "sbv", "vw_lfw", "vw_rfw", "vw_sw")
 PATCH_REPORT = ("theta_f", "theta_r", "stimulus_f", "stimulus_r")
 
 
 class Law(NamedTuple):
-    """A compiled growth law. The stimuli are among MEASURES, or "nothing"."""
+    """A compiled growth law. growth/laws.pxi lists the stimuli, directions and responses."""
 
     fibre: str
     radial: str
     direction: str
-    sigmoid: bool
+    response: str
     limited: bool
 
 
@@ -43,7 +46,7 @@ PythonLaw = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 
 class Result(NamedTuple):
-    """The arrays' first two axes are the heart, and the baseline followed by each day."""
+    """The arrays' first two axes are the heart, and the baseline followed by each day. NaN once a heart has failed."""
 
     heart: Floats  # [..., HEART_REPORT], with volumes in mL
     growth: Floats  # [..., growing patch, PATCH_REPORT]
@@ -51,6 +54,7 @@ class Result(NamedTuple):
     traces: Floats  # [..., signal, sample]
     status: NDArray[np.int8]  # an index into STATUSES
     failed_day: Floats  # NaN at baseline
+    failed_chamber: NDArray[np.int8]  # LA, LV, RA and RV are 0 to 3; -1 if none is to blame
     steps: int
 
 
@@ -75,7 +79,7 @@ def simulate(
     parameter runs linearly from its start to its end. `days` ascend. A probe is a signal and one of REDUCTIONS.
     """
     signals = {name: number for number, name in enumerate(_build.signal_names(sum(patch_counts)))}
-    reports, status, failed_day, steps = _build.simulate(
+    reports, status, failed_day, failed_chamber, steps = _build.simulate(
         starts,
         ends,
         np.array([-1, *knots], float),
@@ -88,12 +92,11 @@ def simulate(
         samples=samples,
         refine=refine,
     )
-    reports[status != 0] = np.nan
     sizes = [len(HEART_REPORT), len(growing) * len(PATCH_REPORT), len(probes)]
     heart, growth, readings, traces = np.split(reports, np.cumsum(sizes), axis=2)
     growth = growth.reshape(*reports.shape[:2], len(growing), len(PATCH_REPORT))
     traces = traces.reshape(*reports.shape[:2], len(traced), samples)
-    return Result(heart, growth, readings, traces, status, failed_day, steps)
+    return Result(heart, growth, readings, traces, status, failed_day, failed_chamber, steps)
 
 
 def _numbered(law: Law) -> dict[str, int]:
@@ -101,4 +104,5 @@ def _numbered(law: Law) -> dict[str, int]:
         "fibre": _build.STIMULI.index(law.fibre),
         "radial": _build.STIMULI.index(law.radial),
         "direction": _build.DIRECTIONS.index(law.direction),
+        "response": _build.RESPONSES.index(law.response),
     }

@@ -15,4 +15,4 @@ cdef extern from *:
 
 def supported():
     """The instruction sets, fastest first."""
-    return ["avx512"] * HAS_AVX512 + ["avx2"] * HAS_AVX2 + ["baseline"]
+    return [name for name, runs in [("avx512", HAS_AVX512), ("avx2", HAS_AVX2), ("baseline", True)] if runs]

@@ -59,7 +59,8 @@ cdef class Batch:
 
     cdef void add_growth_probes(self, int* probes, int stretch) except *:
         cdef Law* law = &self.plan.law
-        needs = [(stretch, MAX, (PEAK_STRETCH, PEAK_STRAIN)), (stretch, MIN, (RADIAL_STRAIN,)),
+        needs = [(stretch, MAX, (PEAK_STRETCH, PEAK_STRAIN, EXTRA_STRETCH)),
+                 (stretch, MIN, (RADIAL_STRAIN, RADIAL_STRETCH)),
                  (stretch + 1, MAX, (PEAK_STRESS,)), (stretch + 1, LOOP_AREA, (WORK,))]
         for k, (signal, reduction, users) in enumerate(needs):
             needed = self.python_law is not None or law.fibre in users or law.radial in users
@@ -211,6 +212,8 @@ def simulate(float[:, :, ::1] starts, float[:, :, ::1] ends, double[::1] knots, 
     cdef float[:, :, ::1] reports = np.full((batch.rows, plan.day_count + 1, plan.report_width), NAN, np.float32)
     cdef signed char[::1] statuses = np.zeros(batch.rows, np.int8)
     cdef float[::1] failed_days = np.full(batch.rows, NAN, np.float32)
+    cdef signed char[::1] failed_chambers = np.full(batch.rows, -1, np.int8)
+    plan.failed_chambers = &failed_chambers[0]
     plan.reports, plan.statuses, plan.failed_days = &reports[0, 0, 0], &statuses[0], &failed_days[0]
     try:
         with nogil:
@@ -218,7 +221,7 @@ def simulate(float[:, :, ::1] starts, float[:, :, ::1] ends, double[::1] knots, 
     finally:
         for k in range(batch.pool):
             free(batch.courses[k].history.rows)
-    return reports.base, statuses.base, failed_days.base, batch.solver.steps
+    return reports.base, statuses.base, failed_days.base, failed_chambers.base, batch.solver.steps
 
 
 cdef check_request(starts, ends, knots, patch_counts, growing, probes, traced):

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import myocast
-from helpers import MONARCH, QUICK, cli, needs_monarch_files
+from helpers import MONARCH, QUICK, TESTS, cli, needs_monarch_files
+from myocast.workflows.forecast.draws import saved_study
 
 
 def misfits(run, stages):
@@ -64,13 +65,21 @@ def test_a_scenario_is_compared_draw_by_draw_and_leaves_the_past_alone(kleavelan
     rows = (
         forecast.table("forecast")
         .pivot(index="draw", columns="scenario")
-        .dropna(subset=[("LVEDV", "repair"), ("LVEDV", "paced")])
+        .dropna(subset=[("LVEDV@90", "repair"), ("LVEDV@90", "paced")])
     )
+    # The forecast shares the past among scenarios, so simulate each by itself too.
+    draws = kleaveland.draws().loc[rows.index, :"tau_r_minus"]
+    model = saved_study(kleaveland).model
+    for name, settings, past in ("repair", {"rmvb@30": np.inf}, "LVEDV@20"), ("paced", {"hr@60": 120}, "LVEDV@45"):
+        simulator, table = model.simulator.intervene(model.complete(draws), settings)
+        alone = simulator.simulate(table, [past, "LVEDV@90"])
+        assert alone[past].to_numpy() == pytest.approx(rows[past].unchanged.to_numpy(), rel=0.003)
+        assert alone["LVEDV@90"].to_numpy() == pytest.approx(rows["LVEDV@90"][name].to_numpy(), nan_ok=True)
     assert rows["LVEDV@20"].repair.equals(rows["LVEDV@20"].unchanged)
     assert rows["LVEDV@45"].paced.equals(rows["LVEDV@45"].unchanged)
     assert (rows["LVRF@45"].repair == 0).all()
     course = {"hr": 88, "hr@0": 128, "hr@30": 92, "hr@59.999": 87.5, "hr@60": 120}  # the ramp, cut short
-    paced = myocast.simulate(kleaveland.draws().loc[rows.index, :"tau_r_minus"], ramp=["hr"], set=course, days=[90])
+    paced = myocast.simulate(draws, ramp=["hr"], set=course, days=[90])
     assert rows["LVEDV@90"].paced.to_numpy() == pytest.approx(paced["LVEDV@90"].to_numpy(), rel=0.01)
 
     change = (rows["LVEDV@90"].repair - rows["LVEDV@90"].unchanged).median()
@@ -156,3 +165,21 @@ def test_a_stage_reads_a_wide_table():
     run = myocast.calibrate(study, "run", options=options)
     assert run.summary["study"]["stage"][0]["limits"]["LVEDP"] == [0, 40]
     assert (np.abs(run.draws()["LVRF@0"] - 0.36) <= 0.26).all()
+
+
+def test_a_ramp_holds_in_a_scenario_too(kleaveland):
+    scenarios = ["ramp:hr@40=90,hr@60=130", *(f"to{rate}:hr@40=90,hr@50={rate}" for rate in (90, 110))]
+    rows = myocast.forecast(kleaveland, [50], scenario=scenarios).table("forecast")
+    output = rows.groupby("scenario")["LVSV@50"].median()
+    assert output["ramp"] == pytest.approx(output["to110"], rel=1e-3)
+    assert output["ramp"] < 0.97 * output["to90"]
+
+
+def test_a_forecast_past_the_limit_is_refused_and_a_long_one_has_a_short_page(kleaveland):
+    scenarios = {f"s{day}": {f"ras@{day}": 1} for day in range(200)}
+    with pytest.raises(myocast.InputError, match="exceed 2,000,000,000 values"):
+        myocast.forecast(kleaveland, range(2000), scenario=scenarios, out="out")
+    assert not Path("out").exists()
+    forecast = myocast.forecast(TESTS / "format-1" / "calibration", range(400))
+    assert len(forecast.table("outcomes")) == 400
+    assert "The first 300 of the 400 rows" in forecast.report.read_text()

@@ -76,7 +76,9 @@ def test_a_killed_run_resumes_to_the_same_draws_without_repeating_work(calibrato
     resumed = myocast.calibrate("study.toml", "run", jobs=1)
     assert resumed.draws().equals(alone.draws())
     assert resumed.summary["stages"] == alone.summary["stages"]
-    assert total <= len(take_calls()) <= total + 2 * 50  # each kill loses the batch that it interrupts
+    # Each kill loses the batch that it interrupts, and each resumption runs 3% of the stored rows again.
+    assert total <= len(take_calls()) <= 1.03 * total + 2 * 50
+    assert resumed.summary["answer"][-1].startswith("Resumed with")
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_draws(monkeypatch):

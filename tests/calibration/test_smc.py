@@ -62,3 +62,13 @@ def test_intervals_for_day_90_hold_the_truth_about_as_often_as_they_claim():
     ranks = ranks_of_truth(hearts=10, particles=128, seed=1)
     assert ((ranks > 0.05) & (ranks < 0.95)).sum() >= 7
     assert kstest(ranks, "uniform").pvalue > 0.01
+
+
+@pytest.mark.parametrize("sd", [1e-10, 1e-13])
+def test_a_tiny_sd_gives_its_thin_posterior(sd):
+    observations = observed(y=(0.3, sd), z=(0.1, 0.1))
+    study = study_of(
+        lambda t: {"y": t.a + t.b, "z": t.a - t.b}, {"a": [-1, 1], "b": [-1, 1]}, observations, {"use": "smc"}
+    )
+    draws = myocast.calibrate(study).draws()
+    assert ((draws.y - 0.3).std() / sd, draws.z.std() / 0.1) == pytest.approx((1, 1), abs=0.2)

@@ -59,3 +59,23 @@ def test_the_synthetic_heart_is_explained_from_the_command_line():
     )
     total = myocast.load("out").table("sobol").groupby("parameter").total.sum()
     assert (total.idxmax(), total.idxmin()) == ("am_ref_lfw", "c3")
+
+
+def test_indices_and_the_screen_follow_the_priors():
+    vary = {"a": {"range": [0, 100], "prior": "normal", "mean": 5, "sd": 0.03}, "b": [0, 3]}
+    study = study_of(lambda table: {"y": table.a + table.b}, vary, observed(y=(7, 0.3)), {"use": "smc"}, screen=True)
+    total = myocast.explain(study).table("sobol").set_index("parameter").total
+    assert total.to_dict() == pytest.approx({"a": 0.0009 / 0.7509, "b": 0.75 / 0.7509}, abs=0.002)
+    draws = myocast.calibrate(study).draws()
+    assert draws.a.to_numpy() == pytest.approx(5)
+    assert (draws.b.mean(), draws.b.std()) == pytest.approx((2, 0.3), abs=0.06)
+
+
+@pytest.mark.parametrize("on", ["simulator", "emulator"])
+def test_a_simulators_noise_is_no_parameters_share(on):
+    rng = np.random.default_rng(0)
+    study = study_of(
+        lambda t: {"y": t.a + rng.normal(0, 0.2, len(t))}, {"a": [0, 1], "idle": [0, 1]}, observed(y=(0, 1))
+    )
+    total = myocast.explain(study, options={"explainer.on": on}).table("sobol").set_index("parameter").total
+    assert total.to_dict() == pytest.approx({"a": 0.676, "idle": 0, "(noise)": 0.324}, abs=0.035)

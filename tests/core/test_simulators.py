@@ -1,12 +1,20 @@
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from attrs import frozen
 
 import myocast
-from helpers import EXPECTED, cli
+from helpers import EXPECTED, cli, observed, study_of
+from myocast import names
+from myocast.contracts import Quantity, Simulator
+from timing import heed_ctrl_c
 
 TABLE = pd.DataFrame({"x": np.arange(10.0)}, index=list("abcdefghij"))
 
@@ -45,6 +53,10 @@ def test_rows_stay_aligned_when_a_function_sorts_or_edits_its_table():
         (lambda table: {"y": table.xx}, {}, "unknown parameter 'xx'"),
         (lambda table: {"level": table.x}, {"outputs": ["levle"]}, "unknown output 'levle'. Did you mean 'level'"),
         (lambda table: {"y": table.get("x2", 1)}, {"inputs": ["x2"]}, "unknown parameter 'x'. Did you mean 'x2'"),
+        (lambda table: {"y": np.mean(table.x)}, {}, "one value of 'y' for a whole table"),
+        (lambda table: table.assign(y=table.x.iloc[0]), {}, "one value of 'y' for a whole table"),
+        (lambda table: {"y": table.x}, {"days": [30]}, "no output for day 30"),
+        (lambda table: {"y": table.x, "y@9": table.x}, {"set": {"x@5": 2}}, "does not read x@5"),
         ("gone.py:run", {}, "cannot read gone.py"),
         ("math:sqr", {}, "Did you mean 'sqrt'"),
     ],
@@ -85,3 +97,90 @@ def test_one_heart_that_fails_has_no_result():
     assert (
         "cavity" in cli("simulate", *(f"--set={name}={value}" for name, value in impossible.items()), status=1).stderr
     )
+
+
+def test_a_true_constant_and_a_function_of_one_row_are_kept():
+    assert run(lambda table: {"y": table.x, "k": 5}).k.to_list() == [5] * 10
+    assert run(lambda table: {"y": np.mean(table.x)}, batch=1).y.equals(TABLE.x)
+
+
+@frozen
+class Tank(Simulator):
+    """It reads `rate@5` only if it is attentive."""
+
+    attentive: bool = False
+
+    def parameters(self):
+        return {"rate": Quantity(low=0)}
+
+    def outputs(self):
+        return {"level": Quantity()}
+
+    def simulate(self, table, outputs):
+        later = table.get("rate@5", table.rate) if self.attentive else table.rate
+        days = {name: names.split(name)[1] or 0 for name in outputs}
+        return pd.DataFrame({n: 10 - table.rate * min(day, 5) - later * max(day - 5, 0) for n, day in days.items()})
+
+
+def test_a_dated_parameter_is_refused_wherever_the_simulator_does_not_read_it(isolated_registry):
+    myocast.register("tank", Tank)
+    table, study = {"rate": 0.1, "rate@5": [0, 1]}, study_of(None, {"rate": [0, 1]}, observed(**{"level@4": (8, 1)}))
+    study |= {"simulator": {"use": "tank"}, "calibrator": {"use": "smc", "particles": 64, "draws": 8}}
+    assert myocast.simulate(table, use="tank", attentive=True, days=[10])["level@10"].to_list() == [9.5, 4.5]
+    for attempt in (
+        lambda: myocast.simulate(table, use="tank"),
+        lambda: myocast.calibrate(study, options={"stage.fit.vary.rate@5": [0, 1]}),
+        lambda: myocast.forecast(myocast.calibrate(study), [10], scenario="plug:rate@5=0"),
+    ):
+        with pytest.raises(myocast.InputError, match="does not read rate@5"):
+            attempt()
+
+
+def test_a_whole_number_that_is_set_stays_whole():
+    assert run(lambda table: {"y": table.x + len(range(table.beats.iloc[0]))}, set={"beats": 3}).y["a"] == 3
+    program = "import json, sys; print(json.dumps({'y': int(sys.argv[1]) + len(range(json.load(sys.stdin)['beats']))}))"
+    result = myocast.simulate(use="command", command=[sys.executable, "-c", program, "{beats}"], set={"beats": 3})
+    assert result.y[0] == 6
+
+
+def shell(script, table=None, **more):
+    return myocast.simulate(table, use="command", command=["sh", "-c", script, "sh", "{x}"], **more)
+
+
+@pytest.mark.parametrize("outputs", [None, ["y"]])
+@pytest.mark.parametrize("answer", ['{ "y": "diverged" }', '{ "y": [1, 2] }', '{ "y": null }', "{ }"])
+def test_one_rows_odd_answer_fails_that_row(answer, outputs):
+    script = f"""if [ $1 = 0.0 ]; then echo '{answer}'; else echo '{{ "y": 1 }}'; fi"""
+    result = shell(script, TABLE, outputs=outputs)
+    assert result.status["a"].startswith("missing output: y")
+    assert (result.y[1:] == 1).all()
+
+
+def test_only_the_end_of_a_solvers_log_is_read():
+    sparse_terabyte = f'{sys.executable} -c "import os; os.lseek(1, 10**12, 0)"'
+    assert shell(f"""{sparse_terabyte}; printf '\\n{{ "y": 1 }}\\n\\n'""", set={"x": 0}).y[0] == 1
+
+
+@pytest.mark.parametrize("stop", ["timeout", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_solver_outlives_its_run(stop):
+    pids = Path("pids").absolute()
+    Path("solver.sh").write_text(f"(sleep 60 & echo $! >> {pids})\nsleep 60 & echo $! >> {pids}\nwait\n")
+    Path("in.csv").write_text("x\n1\n2\n")
+    options = ['--option=command=["sh", "solver.sh"]', f"--option=timeout={1 if stop == 'timeout' else 100}"]
+    command = [sys.executable, "-m", "myocast", "simulate", "--use=command", "--table=in.csv", "--jobs=2", *options]
+    process = subprocess.Popen(command, preexec_fn=heed_ctrl_c)
+    while process.poll() is None and not (pids.exists() and len(pids.read_text().split()) == 4):
+        time.sleep(0.02)
+    if stop != "timeout":
+        process.send_signal(stop)
+    process.wait(30)
+
+    def alive():
+        found = [p for p in psutil.process_iter(["status"]) if str(p.pid) in pids.read_text().split()]
+        return [p for p in found if p.info["status"] != psutil.STATUS_ZOMBIE]
+
+    deadline = time.monotonic() + 10
+    while alive() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert len(pids.read_text().split()) == 4
+    assert not alive()

@@ -37,7 +37,7 @@ def edited(file, old, new):
         ("study.toml", "tau_f_plus", "ras", "ras is already varied"),
         ("study.toml", '"growth"', '"../growth"', "also a folder's"),
         ("study.toml", '"growth"', '"Baseline"', "that name is taken"),
-        ("study.toml", "growth.csv", "gone.csv", "cannot read .*gone.csv"),
+        ("study.toml", "growth.csv", "gone.csv", "gone.csv: cannot read it"),
         ("study.toml", "[25, 250]", "[250, 25]", "limits: MAP has"),
         ("growth.csv", "LVEDV", "LVEVD", "growth.csv: unknown output 'LVEVD'. Did you mean 'LVEDV'"),
         ("growth.csv", "70,15", "70,0", "line 2: the sd of LVEDV@30 is 0, but must be a positive"),
@@ -117,7 +117,7 @@ def test_a_moved_run_forecasts_without_its_study_but_only_with_trust():
 
 def test_the_summary_is_strict_json_with_the_public_keys(kleaveland):
     summary = json.loads((kleaveland.folder / "summary.json").read_text(), parse_constant=pytest.fail)
-    assert (summary["format"], summary["status"], summary["seed"]) == (1, "done", 1)
+    assert (summary["format"], summary["status"], summary["seed"]) == (2, "done", 1)
     assert summary["study"]["calibrator"]["candidates"] == 2**20
     assert [stage["name"] for stage in summary["stages"]] == ["baseline", "growth"]
     assert all(stage["simulations"] > 0 < stage["plausible_fraction"] < 1 for stage in summary["stages"])

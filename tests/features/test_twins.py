@@ -6,7 +6,6 @@ import pytest
 
 import myocast
 from helpers import DATA, cli, needs_real_data, quick_study
-from myocast_plugins.featurizers.twin import Twin
 from myocast_plugins.population import Population
 
 MEASURED = ["LVEDV", "LVESV", "RVEDV", "RVESV", "LVM", "SBP", "DBP"]
@@ -43,7 +42,7 @@ def test_any_simulator_gives_a_known_gaussian_posterior():
 
 def test_a_clinics_own_columns_are_used_only_when_mapped():
     plain = myocast.features(NORMAL, "twin")
-    clinic = NORMAL.assign(RAP=15, CVP=14, TR=3, mPAP=45, mPAP_sd=2, PVC=1, bsa=2.4)
+    clinic = NORMAL.assign(RAP=15, CVP=14, TR=3, mPAP=45, mPAP_sd=2, PVC=1, LAD=70, LAD_sd=1, Ea=2.4, EA=2.4, bsa=2.4)
     assert myocast.features(clinic, "twin").equals(plain)
     assert plain.twin_mPAP[0] < 30
     assert plain.twin_hr_lower[0] == plain.twin_hr_upper[0] == 68
@@ -73,6 +72,11 @@ def test_patients_that_no_heart_fits_are_flagged():
         (NORMAL.assign(LVEDV=133_000), {}, "'LVEDV' is around 1.33e.05 mL.*another unit"),
         (NORMAL.assign(LVIDd=5.2), {}, "'LVIDd' is around 5.2 mm"),
         (NORMAL.assign(SBP=16), {}, "'SBP' is around 16 mmHg"),
+        (NORMAL.assign(LVESV=0), {}, "'LVESV': '0' must be positive"),
+        (NORMAL.assign(DBP=0), {}, "'DBP': '0' must be positive"),
+        (NORMAL, {"errors": {"hr": 3}}, "hr is a parameter"),
+        (NORMAL, {"preset": "rat", "simulator": {"preset": "mouse"}}, "Give one of them"),
+        (NORMAL, {"vary": {"sf_act": [-1, 1]}}, "sf_act is -1"),
         (NORMAL.assign(LVM_sd=0), {}, "'LVM_sd': '0' must be positive"),
         (NORMAL[["id", "hr"]], {}, "no column is a measurement"),
         (NORMAL, {"columns": {"LVEVD": "LVM"}}, "Did you mean 'LVEDV'"),
@@ -100,7 +104,7 @@ def test_a_twin_is_saved_as_a_run_that_borrows_growth_and_forecasts(kleaveland):
     assert "not validated in people" in " ".join(forecast.summary["answer"])
 
 
-def test_twins_in_a_study_never_see_the_target_and_are_computed_once(monkeypatch):
+def test_twins_in_a_study_never_see_the_target_and_hold_their_heart_and_priors():
     true, table = simulated(24)
     study = quick_study(
         table, {"folds": 2, "ablation": True}, targets=["LVM"], featurizer=[{"use": "twin", "draws": 20}]
@@ -113,9 +117,9 @@ def test_twins_in_a_study_never_see_the_target_and_are_computed_once(monkeypatch
         leaking = [{"use": "twin", "columns": {"mPAP": "mPAP"}}]
         myocast.train(study | {"data": table.assign(mPAP=true.mPAP), "targets": ["mPAP"], "featurizer": leaking})
 
-    before = run.table("predictions")
-    monkeypatch.setattr(Twin, "features", None)
-    assert myocast.train(study, "run", overwrite=True).table("predictions").equals(before)
+    saved = run.summary["study"]["featurizer"][0]
+    assert saved["vary"].keys() == Population().box.keys()
+    assert saved["definition"]["layers"][-1]["set"]["hr"] == 68
 
 
 def test_simulated_patients_teach_a_small_cohort_what_it_cannot_show():
@@ -137,3 +141,14 @@ def test_real_patients():
     contractility = twins.groupby("GROUP").twin_sf_act.median()
     assert contractility["DCM"] < 0.8 * contractility["NOR"]
     assert "By GROUP" in Path("twins.html").read_text()
+
+
+def test_a_twin_has_the_preset_that_was_asked_for():
+    assert myocast.features(NORMAL, "twin", simulator={"use": "myocast:triseg"}).equals(
+        myocast.features(NORMAL, "twin")
+    )
+    Path("small.toml").write_text('base = "mouse"')
+    with pytest.raises(myocast.InputError, match="priors are for human hearts"):
+        myocast.features(NORMAL, "twin", preset="small.toml")
+    Path("stiff.toml").write_text('base = "human"\nset = { cas = 0.6 }')
+    assert Population(preset="stiff.toml").box.keys() == Population().box.keys() - {"cas"}

@@ -1,12 +1,18 @@
 import json
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import myocast
+import myocast_kernels
 from helpers import EXPECTED, MONARCH, assert_accurate, cli, needs_monarch_files
 from myocast.observations import read_observations
+from myocast.report import drawn
+from myocast_plugins.simulators.triseg import TriSeg
 
 
 def volume(settings, day=None, **request):
@@ -108,6 +114,23 @@ class TestMonarchFiles:
         Path("edited.json").write_text(json.dumps(file))
         return "edited.json"
 
+    def test_older_spellings_and_a_body_surface_area(self):
+        def change(file):
+            file["Circulation"]["bsa"] = 0.5
+            file["Growth"] |= {"dt": 1, "f_gmax_pos_l": file["Growth"].pop("fgmax_f_plus") / 2, "s_50_neg_r": 0.25}
+
+        request = {"days": [28], "outputs": ["LVEDV", "LVEDVi"]}
+        older = myocast.simulate(preset=self.edited(change), **request).iloc[0]
+        ours = myocast.simulate(preset=MONARCH / "oomen2022.json", set={"fgmax_f_plus": 0.05}, **request).iloc[0]
+        assert (older["LVEDV@28"], older["LVEDVi@28"]) == pytest.approx((ours["LVEDV@28"], 2 * ours["LVEDV@28"]))
+
+    def test_the_hybrid_law_grows_as_in_monarch(self):
+        file = json.loads((MONARCH / "canine_vo.json").read_text())
+        file["Growth"] |= {"type": "transverse_hybrid", "tau_f+": 10, "tau_r-": 20}
+        Path("hybrid.json").write_text(json.dumps(file))
+        grown = myocast.simulate(preset="hybrid.json", outputs=["LVEDV@90", "EDWthLfw@90"]).iloc[0]
+        assert (grown["LVEDV@90"], grown["EDWthLfw@90"]) == pytest.approx((104.5, 4.51), rel=0.015)  # in steps of a day
+
     def test_bundle_branch_block(self):
         preset = self.edited(lambda file: file["Heart"].update(t_act=file["Growth"]["t_act"][1]["t_act"]))
         assert_accurate(
@@ -147,3 +170,47 @@ class TestMonarchFiles:
         assert limits["MAP"] == (25, 250)
         growth = read_observations(MONARCH / "kleaveland_growth.csv")[0]
         assert growth.loc[["LVEDV", "LVEDV@0", "LVRF@90"], "mean"].to_list() == [48, 52, 0.6]
+
+
+def test_a_short_memory_lasts_for_years():
+    row = myocast.simulate(set={"rmvb@0": 0.5, "t_mem": 2}, days=[90, 3650], outputs=["LVEDV"]).iloc[0]
+    assert row.status == "ok"
+    assert row["LVEDV@3650"] == pytest.approx(row["LVEDV@90"], rel=0.01)
+
+
+def test_a_late_failure_keeps_the_earlier_days_and_names_its_chamber():
+    block = {"preset": "human-16", "set": {"t_act_lfw@0": 220}, "outputs": ["LVEDV"]}
+    row = myocast.simulate(days=[30, 90], **block).iloc[0]
+    assert row.status.startswith("empty cavity: right ventricle, on day 5")
+    assert row["LVEDV@30"] == myocast.simulate(days=[30], **block)["LVEDV@30"][0]
+    assert pd.isna(row["LVEDV@90"])
+
+
+def test_ea_is_an_elastance_and_never_the_mitral_ratio():
+    row = myocast.simulate(outputs=["Ea", "LVESP", "LVSV"]).iloc[0]
+    assert row.Ea == pytest.approx(row.LVESP / row.LVSV)
+    with pytest.raises(myocast.InputError, match="unknown output 'ea'"):
+        myocast.simulate(outputs=["ea"])
+
+
+@pytest.mark.parametrize(("request_", "eyes"), [({"preset": "human-16"}, 2), ({"patches": {"lfw": 11, "sw": 5}}, 0)])
+def test_only_aha_segments_are_drawn_as_a_bulls_eye(request_, eyes):
+    with drawn(TriSeg(**request_).picture(pd.DataFrame(index=[0]), [])) as figure:
+        assert sum(axes.name == "polar" for axes in figure.axes) == eyes
+
+
+def test_traces_and_plots_refuse_what_simulate_refuses():
+    with pytest.raises(myocast.InputError, match="does not use fgmax_f_plus"):
+        myocast.traces(set={"fgmax_f_plus": 0.2})
+    with pytest.raises(myocast.InputError, match="hr is -5"):
+        myocast.plot({"hr": -5}, out="heart.png")
+    with pytest.raises(myocast.InputError, match="are for a custom_law"):
+        myocast.simulate(law_parameters={"gain": 1})
+    assert myocast.traces({"hr": [-5, 80]}).row.unique().tolist() == [1]
+
+
+def test_the_kernel_imports_where_only_the_baseline_is_built():
+    shutil.copytree(Path(myocast_kernels.__file__).parent, "myocast_kernels", ignore=shutil.ignore_patterns("_avx*"))
+    script = "import sys; sys.meta_path[:] = [f for f in sys.meta_path if 'editable' not in repr(f)]\n"
+    script += "import myocast_kernels; print(myocast_kernels.INSTRUCTION_SETS)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "['baseline']"

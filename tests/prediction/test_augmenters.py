@@ -90,3 +90,30 @@ def test_rrelieff_finds_an_interaction_drops_a_near_copy_and_keeps_what_is_requi
     labels = pd.DataFrame({"a": rows.x7 * rows.x21, "b": np.sign(rows.x7) * np.sign(rows.x21)})
     chosen = RReliefF(keep=3).select(rows, labels, defaultdict(Column), ["x0"], rng)
     assert set(chosen) in ({"x7", "x21", "x0"}, {"copy", "x21", "x0"})
+
+
+@pytest.mark.parametrize("method", ["unsupervised-trees", "normal", "rbf", "bayesian-network"])
+def test_orders_and_formulas_of_the_real_rows_hold_in_virtual_ones(method):
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"height": rng.normal(172, 9, 200), "weight": rng.normal(78, 12, 200)}).round()
+    edv, share = rng.uniform(80, 300, 200), rng.uniform(0.25, 0.95, 200)
+    real = real.assign(BMI=(real.weight / (real.height / 100) ** 2).round(1), EF=(100 - 100 * share).round())
+    real = real.assign(EDV=edv.round(1), ESV=(edv * share).round(1), DBP=rng.normal(80, 15, 200).round())
+    real = real.assign(SV=(real.EDV - real.ESV).round(1), SBP=real.DBP + rng.integers(5, 60, 200))
+    real = real.assign(infarct=rng.integers(2, size=200)).mask(rng.random((200, 10)) < 0.03)
+    real["coronary"] = np.maximum(real.infarct, rng.integers(2, size=200))
+    made = myocast.generate(real, 2000, method=method)
+    assert len(made) == 2000
+    assert (made.weight / (made.height / 100) ** 2 - made.BMI).abs().max() < 0.1
+    assert (100 * (1 - made.ESV / made.EDV) - made.EF).abs().max() < 1
+    assert (made.EDV - made.ESV - made.SV).abs().max() < 0.11
+    assert not ((made.DBP > made.SBP) | (made.infarct > made.coronary)).any()
+    assert len([note for note in made.attrs["notes"] if "follows from" in note]) == 3
+
+
+@needs_real_data
+def test_virtual_hearts_from_acdc_keep_their_volumes_in_order():
+    made = myocast.generate(DATA / "acdc.csv", 2000)
+    edv, esv = made["ED[vol(LV)]"], made["ES[vol(LV)]"]
+    assert (esv <= edv).all()
+    assert (1 - esv / edv - made["EF(LV)"]).abs().max() < 0.001

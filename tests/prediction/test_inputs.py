@@ -8,6 +8,7 @@ import pytest
 
 import myocast
 from helpers import cli, cohort, quick_study, scores
+from myocast.workflows.prediction import training
 
 TABLE = cohort()
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -22,7 +23,18 @@ pytestmark = pytest.mark.usefixtures("no_report")
         (TABLE, {"features": ["x", "y"]}, "'y' is a target"),
         (TABLE.assign(log=np.log(TABLE.y)), {}, "'log' orders the patients exactly as the target"),
         (TABLE.assign(high=TABLE.y > 30), {"features": ["x", "high"]}, "'high' orders the patients"),
-        (TABLE.sort_values("y").assign(n=range(120)), {}, "'n' orders the patients"),
+        (TABLE.sort_values("y").assign(n=range(120)), {"features": ["x", "n"]}, "'n' orders the patients"),
+        (TABLE.assign(x=np.where(TABLE.x < 1, "<1", TABLE.x.round(2))), {}, "column 'x': '<1' is not a number"),
+        (TABLE.assign(x=np.where(TABLE.x < 1, "not done", TABLE.x.round(2))), {}, "'not done' is not a number"),
+        (TABLE.assign(x=["150/80", "130/70", "110/70"] * 40), {}, "row 0, column 'x': '150/80' is not a number"),
+        (TABLE.assign(x=["50-55", "55-60", "60-65"] * 40), {}, "'50-55' is not a number.*`categorical`"),
+        (TABLE.assign(x=[f"{60 + n} {'kg' if n % 9 else 'lb'}" for n in range(120)]), {}, "column 'x'.*not a number"),
+        (TABLE, {"missing": {"xx": [999]}}, "missing column 'xx'"),
+        (TABLE, {"evaluation": {"folds": "sex", "stratified": True}}, "stratified needs a number of folds"),
+        (TABLE, {"predictor": {"use": "gbdt", "params": {"drop_rate": 0.2}}}, "no effect on gbdt"),
+        (TABLE, {"predictor": {"use": "goss", "params": {"subsample": 0.5}}}, "no effect on goss"),
+        (TABLE, {"predictor": {"use": "gbdt", "params": {"early_stopping_rounds": 5}}}, "no effect on gbdt"),
+        (TABLE, {"predictor": {"use": "gbdt", "params": {"num_trees": 100}}}, "write n_estimators for num_trees"),
         (TABLE.assign(y=TABLE.x > 0), {"task": "classification"}, "'x' orders the patients.*or name it"),
         (TABLE, {"predictor": {"use": "sklearn.linear_model.Lasso", "params": {"alfa": 1}}}, "refuses its params"),
         (TABLE, {"predictor": {"params": {"gbdt": 3}}}, "must be a table"),
@@ -133,3 +145,109 @@ def test_a_failed_run_does_not_cost_the_model_that_it_was_to_replace():
 def test_new_patients_need_only_the_columns_that_were_selected():
     run = myocast.train(quick_study(TABLE, selector={"keep": 2}))
     assert myocast.predict(run, TABLE[["x", "sex"]]).equals(myocast.predict(run, TABLE))
+
+
+def features_of(run):
+    return run.summary["targets"]["y"]["features"]
+
+
+@pytest.mark.parametrize(
+    "counter",
+    [
+        {"rownames": np.arange(1, 121)},
+        {"Unnamed: 0": np.cumsum(np.arange(120) % 7 + 1)},
+        {"S no": np.roll(np.arange(1001, 1121), 2)},
+        {"visit_id": np.arange(120) // 2},
+    ],
+    ids=lambda counter: next(iter(counter)),
+)
+def test_a_counter_in_a_nearly_sorted_table_is_no_feature(counter):
+    noise = TABLE.assign(x=TABLE.x[::-1].to_numpy()).drop(columns="sex")
+    table = pd.concat([noise[2:].sort_values("y"), noise[:2]]).assign(**counter)
+    run = myocast.train(quick_study(table))
+    assert scores(run)["R2"] < 0.1
+    assert f"unless named under [features]: {next(iter(counter))}." in " ".join(run.summary["answer"])
+    assert scores(myocast.train(quick_study(table, features=list(counter))))["R2"] > 0.6
+
+
+def test_numbers_with_one_unit_are_numbers_and_labels_stay_categories():
+    labels = {
+        "line": ["1st", "2nd", "3rd"] * 40,
+        "band": ["<65", ">=65"] * 60,
+        "date": pd.date_range("2020", periods=120),
+    }
+    table = TABLE.assign(x=[f"{70 + 10 * x:.1f} kg" for x in TABLE.x], **labels)
+    run = myocast.train(quick_study(table.assign(date=table.date.dt.strftime("%d %b %Y"))))
+    assert features_of(run) == ["band", "EF [%]", "line", "sex", "x"]
+    new = table[:2].assign(x=["55.55kg", "85.55"], sex="female")
+    assert myocast.predict(run, new).y.to_list() == pytest.approx([21.3, 39.3], abs=1.5)
+    with pytest.raises(myocast.InputError, match="'150 lb' is not a number"):
+        myocast.predict(run, new.assign(x="150 lb"))
+
+
+def test_a_flag_that_only_some_of_one_class_have_is_no_leak():
+    ill = TABLE.y > 32
+    table = TABLE.assign(y=ill, treated=ill & (TABLE.index % 4 == 0))
+    assert "treated" in features_of(myocast.train(quick_study(table, task="classification")))
+
+
+def test_classes_that_look_like_formulas_or_bounds_come_back_whole():
+    table = TABLE.assign(y=np.array(["+", "<5", "5-9"])[np.digitize(TABLE.y, [28, 34])])
+    assert set(myocast.train(quick_study(table, task="classification")).table("predictions").observed) == set(table.y)
+
+
+def test_a_studys_marks_for_missing_hold_for_new_patients_too():
+    run = myocast.train(quick_study(TABLE.assign(x=TABLE.x.mask(TABLE.index % 10 == 0, 999)), missing=[999]))
+    assert scores(run)["R2"] > 0.7
+    assert myocast.predict(run, TABLE[:1].assign(x=999)).equals(myocast.predict(run, TABLE[:1].assign(x=np.nan)))
+
+
+def sick_lack_an_echo(kind, seed):
+    rng = np.random.default_rng(seed)
+    sick = rng.random(300) < 0.45
+    table = pd.DataFrame({"age": rng.normal(60, 10, 300), "y": np.where(sick, 32, 15) + rng.normal(0, 3, 300)})
+    for name in "abc":
+        echo = pd.Series(rng.normal(size=300) if kind == "numbers" else rng.choice(["mild", "severe", "none"], 300))
+        table[name] = echo.mask(rng.random(300) < np.where(sick, 0.85, 0.05))
+    return table
+
+
+@pytest.mark.parametrize("kind", ["numbers", "categories"])
+@pytest.mark.parametrize("use", ["auto", "gbdt", "random-forest"])
+def test_a_gap_drives_the_prediction_only_when_that_is_asked_for(use, kind):
+    whole = sick_lack_an_echo(kind, 9).dropna()
+    blank = whole.assign(a=np.nan, b=np.nan, c=np.nan)
+
+    def effect(seed=0, **keys):
+        run = myocast.train(quick_study(sick_lack_an_echo(kind, seed), {"folds": 2}, predictor={"use": use}, **keys))
+        return run, (myocast.predict(run, blank).y - myocast.predict(run, whole).y).mean()
+
+    (*_, run), changes = zip(*map(effect, range(3)), strict=True)  # one forest's noise at one point is about 2
+    assert abs(np.mean(changes)) < 3
+    assert scores(run)["R2"] < 0.15
+    assert myocast.predict(run, blank).unfamiliar.all()
+    assert "Who lacks a, b, c goes with y" in " ".join(run.summary["answer"])
+    assert effect(learn_from_missing=["a", "b", "c"])[1] > 12
+
+
+def test_hiding_who_was_measured_does_not_dilute_what_was_measured():
+    table = cohort(600)
+    gaps = np.random.default_rng(1).random(600) < np.where(table.sex == "male", 0.8, 0.1)
+    run = myocast.train(quick_study(table.assign(x=table.x.mask(gaps))))
+    assert "Who lacks x" in " ".join(run.summary["answer"])
+    assert np.polyfit(table.x, myocast.predict(run, table).y, 1)[0] == pytest.approx(6, rel=0.1)
+
+
+def test_the_table_of_patients_counts_gaps_in_the_analysed_rows(monkeypatch):
+    pages = []
+    monkeypatch.setattr(training, "write_report", lambda path, title, sections, note: pages.append(sections))
+    unscored = TABLE.index < 30
+    myocast.train(quick_study(TABLE.assign(y=TABLE.y.mask(unscored), x=TABLE.x.mask(TABLE.index < 33))))
+    described = next(section for section in pages[0] if section.title == "The cohort").blocks[-1]
+    assert described.set_index("feature").missing["x: mean (SD)"] == 3
+
+
+def test_too_many_features_are_refused():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2002))).add_prefix("f").rename(columns={"f0": "y"})
+    with pytest.raises(myocast.InputError, match="2,001 features, and at most 2,000"):
+        myocast.train(quick_study(wide))

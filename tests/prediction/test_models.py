@@ -3,18 +3,26 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.svm import SVC, SVR
 
 import myocast
 from helpers import cli, cohort, quick_study
+from myocast import registry
+from myocast.contracts.predictor import estimator_outputs, walk
 from myocast.estimator_files import load_estimator, save_estimator
+from myocast.workflows.prediction.explanation import explained
+from myocast.workflows.prediction.saved import load_trained
+from myocast_plugins.explainers.shapley import Shap
 from myocast_plugins.predictors.boosting import Dart, Gbdt, Goss
 from myocast_plugins.predictors.forests import RandomForest
-from myocast_plugins.predictors.smooth import Svr
+from myocast_plugins.predictors.smooth import Svm
 
 NEW = cohort(6, seed=1).drop(columns="y")
 
@@ -58,7 +66,7 @@ def test_a_moved_run_predicts_on_the_command_line_without_torch(run):
     done = cli("predict", "moved", "new.csv", "--out", "out.csv", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     modules = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "lightgbm" in modules
-    assert "torch._C" not in modules
+    assert not modules & {"torch._C", "skops"}
     assert pd.read_csv("out.csv").y.to_numpy() == pytest.approx(myocast.predict(run, NEW).y)
 
 
@@ -103,7 +111,7 @@ def test_a_run_from_someone_else_runs_none_of_the_code_that_it_names(run, monkey
         assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("name", ["model.json", "0/gbdt/lightgbm.txt", "0/linear/estimator.skops"])
+@pytest.mark.parametrize("name", ["model.json", "0/gbdt/lightgbm.txt", "0/linear/estimator.npz"])
 def test_a_damaged_model_is_an_error(run, name):
     shutil.copytree(run.folder, "copy")
     path = Path("copy/model", name)
@@ -114,13 +122,15 @@ def test_a_damaged_model_is_an_error(run, name):
 
 def test_a_tree_that_points_outside_itself_is_refused():
     forest = RandomForest().estimator("regression", {"n_estimators": 2}, 0).fit(NEW[["x"]].to_numpy(), NEW.x)
-    forest.estimators_[1].tree_.children_right[0] = 10**6
-    save_estimator(forest, Path("estimator.skops"))
+    RandomForest().save(forest, Path())
+    arrays = dict(np.load("estimator.npz"))
+    arrays["children"][0, 1] = 0
+    np.savez("estimator.npz", **arrays)
     with pytest.raises(ValueError, match="out of range"):
         RandomForest().load(Path(), trust=False)
 
 
-def test_a_model_of_another_version_names_the_one_to_install(monkeypatch):
+def test_a_third_partys_model_of_another_version_names_the_one_to_install(monkeypatch):
     from sklearn import base, linear_model
 
     with monkeypatch.context() as earlier:
@@ -145,7 +155,78 @@ def test_every_searched_setting_of_lightgbm_has_an_effect(predictor):
         assert not np.array_equal(*(fitted(**{name: value}).predict(inputs) for value in span[:2])), name
 
 
-def test_the_quick_svr_predicts_as_libsvm_does():
-    inputs = np.random.default_rng(0).normal(size=(9000, 5))
-    fitted = Svr(gamma=0.3).fit(inputs[:200], np.sin(inputs[:200].sum(axis=1)))
-    assert fitted.predict(inputs) == pytest.approx(super(Svr, fitted).predict(inputs), abs=1e-10)
+@pytest.mark.parametrize("classes", [1, 2, 3])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid", "linear"])
+def test_a_support_vector_machine_predicts_as_scikit_learns_does(kernel, classes):
+    inputs, labels, task = problem(classes)
+    params = {"kernel": kernel} | ({} if classes == 1 else {"gamma": 0.2})  # theirs rescales it in each inner fold
+    ours = Svm().estimator(task, params, 0).fit(inputs, labels)
+    theirs = SVR(**params) if classes == 1 else CalibratedClassifierCV(SVC(**params), cv=3, ensemble=False)
+    expected = estimator_outputs(theirs.fit(inputs, labels), inputs, task)
+    assert estimator_outputs(ours, inputs, task) == pytest.approx(expected, abs=1e-10 if classes == 1 else 1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:lbfgs failed")
+@pytest.mark.parametrize("classes", [1, 2, 3])
+@pytest.mark.parametrize("use", ["linear", "svm", "mlp", "random-forest", "adaboost", "gbdt", "auto"])
+def test_a_saved_estimator_predicts_and_walks_as_the_fitted_one_does(use, classes):
+    inputs, labels, task = problem(classes)
+    predictor = registry.installed().load(use)()
+    fitted = predictor.estimator(task, {}, 0).fit(inputs, labels)
+    predictor.save(fitted, Path())
+    assert not list(Path().rglob("*.skops"))
+    loaded, predict = predictor.load(Path(), False), partial(estimator_outputs, fitted, task=task)
+    assert estimator_outputs(loaded, inputs, task) == pytest.approx(predict(inputs), abs=1e-9)
+    way = inputs[:7], inputs[-1], np.array([2, 0, 3, 1]), np.array([0, 1, 1, 3, 4])
+    assert loaded.walk(*way) == pytest.approx(walk(predict, *way), abs=1e-9)
+
+
+def problem(classes):
+    inputs = np.random.default_rng(0).normal(size=(90, 4))
+    values = inputs[:, 0] + np.sin(2 * inputs[:, 1:].sum(axis=1))
+    return (
+        (inputs, values, "regression") if classes == 1 else (inputs, pd.qcut(values, classes, False), "classification")
+    )
+
+
+def test_contributions_are_the_exact_shapley_values_of_the_shap_package():
+    import shap
+
+    def predict(table):
+        a, b, c = np.transpose(np.asarray(table))
+        return np.column_stack([a * b + np.sin(c), c * a])  # of pairs, for which one permutation is exact
+
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), columns=list("abc"))
+    exact = shap.ExactExplainer(predict, rows[3:].to_numpy())(rows[:3].to_numpy()).values
+    assert Shap().contributions(predict, rows[:3], rows[3:], np.random.default_rng(0)) == pytest.approx(exact)
+
+
+def test_a_feature_may_be_called_as_the_base_value_is(no_report):
+    table = cohort().rename(columns={"x": "(base)"})
+    trained = myocast.train(quick_study(table))
+    explained = myocast.explain(trained, table[:1]).table("shap")
+    assert explained.feature.is_unique
+    assert explained.contribution.sum() == pytest.approx(myocast.predict(trained, table[:1]).y[0])
+
+
+@pytest.mark.parametrize("use", ["linear", "svm", "random-forest"])
+def test_explaining_a_wide_model_builds_no_row_for_each_feature(use, no_report, monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 200))).add_prefix("f")
+    study = quick_study(table.assign(y=table.f0 + table.f1), {"folds": 2}, predictor={"use": use})
+    trained = load_trained(myocast.train(study), False)
+    kind, rows = type(trained.models[0].estimator), []
+    outputs = kind.outputs
+    monkeypatch.setattr(kind, "outputs", lambda self, inputs: rows.append(len(inputs)) or outputs(self, inputs))
+    (found,) = explained(trained, table[:1])
+    assert sum(rows) < 50
+    assert found.base + found.contributions.sum(axis=None) == pytest.approx(trained.models[0](table[:1]).item())
+
+
+@pytest.mark.parametrize(
+    ("use", "params"),
+    [("gbdt", {"objective": "l1"}), ("goss", {"top_rate": 0.8}), ("catboost", {"max_depth": 2, "n_estimators": 20})],
+)
+def test_the_search_respects_what_is_fixed(use, params, no_report):
+    run = myocast.train(quick_study(cohort(), {"folds": 2, "trials": 9}, predictor={"use": use, "params": params}))
+    assert run.summary["targets"]["y"]["params"].items() >= params.items()
+    assert run.summary["targets"]["y"]["scores"]["R2"] > 0.5

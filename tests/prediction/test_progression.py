@@ -80,6 +80,10 @@ def test_nothing_dated_after_a_visit_changes_its_features(seed, today):
         (["1 Feb 2020", "March 13, 2020"], None),
         (["01/02/20", "13/03/20"], "%d/%m/%y"),
         (["20200201", "20200313"], "%Y%m%d"),
+        ([20200201, 20200313], None),
+        (["01/02/2020 08:21", "13/03/2020 23:59"], "%d/%m/%Y %H:%M"),
+        (["01/02/2020 08:21", "13/03/2020"], "%d/%m/%Y"),
+        (["08:21 01.02.20", "09:00 13.03.20"], "%H:%M %d.%m.%y"),
         (pd.to_datetime(["2020-02-01", "2020-03-13"]), None),
     ],
 )
@@ -101,6 +105,32 @@ def test_dates_in_any_clear_spelling(dates, date_format):
 def test_dates_that_are_not_clear_get_a_message(dates, message):
     with pytest.raises(myocast.InputError, match=message):
         years(pd.DataFrame({"t": dates}), "t", Progression("t", 10))
+
+
+def test_digits_that_spell_a_date_are_never_a_number_of_days():
+    in_days = Progression("t", 10, unit="days")
+    assert np.diff(years(pd.DataFrame({"t": [20200201, 20200313]}), "t", in_days)) * 365.25 == pytest.approx(41)
+    with pytest.raises(myocast.InputError, match="looks like dates"):
+        years(pd.DataFrame({"t": [202011, 202102]}), "t", Progression("t", 10, unit="months"))
+    with pytest.raises(myocast.InputError, match="visits span 3,000 years"):
+        visits_of(pd.DataFrame({"id": 1, "t": [0, 3000]}))
+
+
+def test_an_undated_row_of_fixed_values_counts_from_the_first_visit():
+    table = records("trend").assign(sex=lambda rows: np.where(rows.id % 2, "f", "m"))
+    repeating = pd.concat([table[["id", "sex"]].drop_duplicates(), table.drop(columns="sex")], ignore_index=True)
+    plain, exported = (myocast.train(quick_study(rows, progression=IN_YEARS)) for rows in (table, repeating))
+    assert scores(exported) == pytest.approx(scores(plain))
+    with pytest.raises(myocast.InputError, match=r"row 0, column 't'.*a visit needs its time"):
+        myocast.train(quick_study(repeating.fillna({"y": 50}), progression=IN_YEARS))
+
+
+def test_a_target_that_never_changes_and_a_column_that_is_its_follow_up_are_refused():
+    table = records("trend")
+    with pytest.raises(myocast.InputError, match="never changes within a patient"):
+        myocast.train(quick_study(table.assign(y=table.id % 2), task="classification", progression=IN_YEARS))
+    with pytest.raises(myocast.InputError, match="'last' orders the patients"):
+        myocast.train(quick_study(table.assign(last=table.groupby("id").y.transform("last")), progression=IN_YEARS))
 
 
 def records(future):

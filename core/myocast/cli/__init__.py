@@ -1,6 +1,7 @@
 """The command line: a thin layer on the functions of the same names. It imports little, so that help is quick."""
 
 import gc
+import signal
 import sys
 
 import typer
@@ -24,6 +25,7 @@ for command in example, simulate, calibrate, forecast, features, train, predict,
 def main() -> None:
     gc.set_threshold(100_000)  # at the default of 700, collecting slows the back ends' imports
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
     try:
         app(prog_name="myocast")
     except NoResult as error:

@@ -36,12 +36,17 @@ def pairs(texts: list[str] | None, read: bool = True) -> dict[str, Any]:
     return found
 
 
-def check_files(read: list[Path | None], written: list[Path | None]) -> None:
-    """Refuse, before any work, to write over an input or to write one file twice."""
-    taken = {path.resolve() for path in read if path}
-    for path in filter(None, written):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice. Inputs and results must be different files")
-        if path.is_dir():
-            raise InputError(f"{path} is a folder, and a file's name is needed")
-        taken.add(path.resolve())
+def with_preset(options: dict[str, Any], preset: str | None) -> dict[str, Any]:
+    if preset and "preset" in options:
+        raise InputError("'preset' is given twice")
+    return options | {"preset": preset} if preset else options
+
+
+def component_options(texts: list[str] | None, own: tuple[str, ...]) -> dict[str, Any]:
+    """A key such as columns.LVEDV sets an entry of a table. The command's `own` arguments are refused."""
+    from myocast.study_files import overridden
+
+    options = overridden({}, pairs(texts))
+    if taken := options.keys() & own:
+        raise InputError(f"{min(taken)} is no option of the component. See --help")
+    return options

@@ -20,16 +20,18 @@ from myocast.cli.arguments import (
     StudyFile,
     Table,
     Trust,
-    check_files,
+    component_options,
     pairs,
+    with_preset,
 )
 from myocast.cli.printing import deliver, print_answer
-from myocast.errors import InputError, NoResult
+from myocast.errors import NoResult
 
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="By default one named id, patient or subject.")]
 Columns = Annotated[list[str] | None, Option(metavar="COLUMN", help="May be repeated.")]
 Patient = Annotated[str | None, Option(metavar="ID", help="Only this patient; without ids, a row's number from 0.")]
 With = Annotated[list[str] | None, Option("--with", metavar="NAME=FILE", help="Waveforms, events or medications.")]
+Missing = Annotated[list[str] | None, Option(metavar="MARK", help="A further mark for a missing value, such as 999.")]
 DateFormat = Annotated[str | None, Option(metavar="%d/%m/%Y", help="For dates that could be read in two ways.")]
 
 
@@ -41,6 +43,7 @@ def features(
     option: Options = None,
     id_column: Id = None,
     patient: Patient = None,
+    missing: Missing = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the fits: .png, .svg, or .pdf for all.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report on the cohort.")] = None,
     run: Annotated[Path | None, Option(metavar="DIR", help="Save the patient's twin for `forecast`.")] = None,
@@ -50,11 +53,12 @@ def features(
     scheduler: Scheduler = None,
 ) -> None:
     """Compute physics-based features."""
-    check_files([table], [out, plot, report])
-    request = _component_options(
-        option, ("table", "use", "id", "patient", "plot", "report", "seed", "jobs", "scheduler")
-    )
-    request |= {"id": id_column, "patient": patient} | ({"preset": preset} if preset else {})
+    from myocast.destinations import check_destinations
+
+    own = ("table", "use", "id", "patient", "missing", "plot", "report", "seed", "jobs", "scheduler")
+    request = component_options(option, own) | {"id": id_column, "patient": patient, "missing": missing or ()}
+    request = with_preset(request, preset)
+    check_destinations([table, request], [out], [plot], [report])
     shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler}
     if run:
         print_answer(
@@ -80,8 +84,9 @@ def train(
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
     try:
         print_answer(myocast.train(study, out, options=pairs(option), **shared))
-    except KeyboardInterrupt:
-        os._exit(130)  # the folder is already released, and Python would wait for the folds that are running
+    except (KeyboardInterrupt, SystemExit) as stop:
+        # The folder is already released, and Python would wait for the folds that are running.
+        os._exit(getattr(stop, "code", 130))
 
 
 def predict(
@@ -96,8 +101,10 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Predict new patients, with intervals."""
+    from myocast.destinations import check_destinations
+
     others = pairs(tables, read=False)
-    check_files([table, *map(Path, others.values()), *run.glob("*.*")], [out])
+    check_destinations([table, others], [out])
     shared: dict[str, Any] = {"date_format": date_format, "trust": trust, "jobs": jobs, "scheduler": scheduler}
     deliver(myocast.predict(run, table, tables=others, diagnosis=diagnosis, **shared), out)
 
@@ -112,13 +119,16 @@ def generate(
     target: Annotated[str | None, Option(metavar="COLUMN", help="For a supervised method.")] = None,
     categorical: Columns = None,
     exclude: Columns = None,
+    missing: Missing = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Make virtual patients, and say how like the real ones they are."""
-    check_files([table], [out])
-    request = _component_options(option, ("table", "rows", "use", "id", "categorical", "exclude", "seed"))
+    from myocast.destinations import check_destinations
+
+    request = component_options(option, ("table", "rows", "use", "id", "categorical", "exclude", "missing", "seed"))
+    check_destinations([table, request], [out])
     request = {"target": target, **request, "id": id_column, "categorical": categorical or (), "exclude": exclude or ()}
-    deliver(myocast.generate(table, rows, use=use, seed=seed, **request), out)
+    deliver(myocast.generate(table, rows, use=use, missing=tuple(missing or ()), seed=seed, **request), out)
 
 
 def explain(
@@ -142,13 +152,3 @@ def explain(
     asked: dict[str, Any] = {"patient": patient, "tables": pairs(tables, read=False), "date_format": date_format}
     shared: dict[str, Any] = {"trust": trust, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
     print_answer(myocast.explain(source, table, out=out, options=options, **asked, **shared))
-
-
-def _component_options(texts: list[str] | None, own: tuple[str, ...]) -> dict[str, Any]:
-    """A key such as columns.LVEDV sets an entry of a table."""
-    from myocast.study_files import overridden
-
-    options = overridden({}, pairs(texts))
-    for key in options.keys() & own:
-        raise InputError(f"{key} is no option of the component. See --help")
-    return options

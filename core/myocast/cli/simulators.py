@@ -19,8 +19,9 @@ from myocast.cli.arguments import (
     Seed,
     StudyFile,
     Trust,
-    check_files,
+    component_options,
     pairs,
+    with_preset,
 )
 from myocast.cli.printing import deliver, print_answer, print_one
 from myocast.errors import NoResult
@@ -41,13 +42,14 @@ def simulate(
     scheduler: Scheduler = None,
 ) -> None:
     """Simulate one heart, or one for each row of a table."""
+    from myocast.batches import failure_counts
     from myocast.contracts import OK
-    from myocast.model import failure_counts
+    from myocast.destinations import check_destinations
     from myocast.tables.writing import write_table
 
-    check_files([table], [out, plot, traces])
-    request = {**pairs(option), "use": use, "set": pairs(settings), "days": days}
-    request |= {"preset": preset} if preset else {}
+    request = component_options(option, ("table", "use", "set", "days", "outputs", "out", "jobs", "scheduler"))
+    request = with_preset(request, preset) | {"use": use, "set": pairs(settings), "days": days}
+    check_destinations([table, request], [out, traces], [plot])
     result = myocast.simulate(table, outputs=outputs, jobs=jobs, scheduler=scheduler, **request)
     if out or table:
         deliver(result, out)
@@ -55,7 +57,7 @@ def simulate(
         print_one(result.iloc[0].to_dict())
     if failed := int((result["status"] != OK).sum()):
         if not table:
-            raise NoResult(f"The simulation failed: {result['status'][0]}")
+            raise NoResult(f"The simulation failed: {result['status'].iloc[0]}")
         print(f"{failed:,} of {len(result):,} rows failed: {failure_counts(result['status'])}", file=sys.stderr)
     if traces:
         write_table(traces, myocast.traces(table, **request))

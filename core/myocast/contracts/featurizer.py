@@ -9,6 +9,7 @@ from attrs import frozen
 
 from myocast.contracts.section import Picture, Section
 from myocast.errors import InputError
+from myocast.options import Saved
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,7 +32,7 @@ class Features:
     pictures: Sequence[Picture] = ()  # what --plot draws
 
 
-class Featurizer(ABC):
+class Featurizer(Saved, ABC):
     @abstractmethod
     def features(self, table: pd.DataFrame, id_column: str | None, seed: int, workers: Workers) -> Features:
         """Cells may be text: read them with `myocast.tables.numbers`. No patient's features may depend on another's."""

@@ -1,10 +1,11 @@
 """A predictor is a scikit-learn estimator, its search space, and how to save and load it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
+import numpy as np
 from attrs import Factory, frozen
 
 from myocast.contracts.problem import Array
@@ -13,6 +14,9 @@ from myocast.options import option
 
 Task = Literal["regression", "classification"]
 Params = dict[str, Any]  # as JSON can hold them
+#: From a row's number and an order of the features to [features changed so far, background row, output].
+Walk = Callable[[int, np.ndarray], Array]
+CELLS_AT_ONCE = 2**21
 
 
 class Shape(NamedTuple):
@@ -88,3 +92,31 @@ class Predictor(ABC):
     def load(self, folder: Path, trust: bool) -> Any:
         """`trust` is whether the user lets the folder's own code run."""
         return load_estimator(folder / "estimator.skops", self.trusted_types, trust)
+
+
+def estimator_outputs(estimator: Any, inputs: Array, task: Task) -> Array:
+    """[row, 1] values or [row, class] probabilities."""
+    return (
+        estimator.predict_proba(inputs) if task == "classification" else np.reshape(estimator.predict(inputs), (-1, 1))
+    )
+
+
+def walk(predict: Callable[[Array], Array], starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
+    """[stop, start, output]: the outputs as each [start, column] row takes the values of `end`, a column at a time.
+
+    At stop s, the first s columns of `order` have been changed.
+    """
+    turn, parts = np.argsort(order), []
+    for some in np.array_split(stops, min(1 + len(stops) * starts.size // CELLS_AT_ONCE, len(stops))):
+        mixed = np.where(turn < some[:, None, None], end, starts)
+        parts.append(predict(mixed.reshape(-1, len(end))).reshape(len(some), len(starts), -1))
+    return np.concatenate(parts)
+
+
+def walk_estimator(
+    estimator: Any, task: Task, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray
+) -> Array:
+    """`walk` costs the square of the columns. An estimator that can do better has a method `walk` without `predict`."""
+    if hasattr(estimator, "walk"):
+        return estimator.walk(starts, end, order, stops)
+    return walk(lambda inputs: estimator_outputs(estimator, inputs, task), starts, end, order, stops)

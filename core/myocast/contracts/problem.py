@@ -110,6 +110,10 @@ class Box(dict[str, Range]):
     def table(self, points: Array) -> pd.DataFrame:
         return pd.DataFrame({name: self[name].from_unit(points[:, axis]) for axis, name in enumerate(self)})
 
+    def quantiles(self, probabilities: Array) -> Array:
+        """The points below which each parameter's prior has this mass. Uniform probabilities give draws from it."""
+        return np.column_stack([span.quantile(probabilities[:, axis]) for axis, span in enumerate(self.values())])
+
     def points(self, table: pd.DataFrame) -> Array:
         return np.column_stack([self[name].to_unit(table[name].to_numpy(float)) for name in self])
 

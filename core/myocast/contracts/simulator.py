@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from myocast import names
 from myocast.contracts.section import Picture, Section
 from myocast.errors import InputError, unknown
+from myocast.options import Saved
 from myocast.tables import respell
 
 OK = "ok"
@@ -33,7 +34,7 @@ class Quantity(NamedTuple):
         return f"from {self.low:g} to {self.high:g} {self.unit}".rstrip()
 
 
-class Simulator(ABC):
+class Simulator(Saved, ABC):
     """Implement `simulate`, and declare `parameters` and `outputs`. The other methods have working defaults."""
 
     @abstractmethod
@@ -41,7 +42,7 @@ class Simulator(ABC):
         """One row for each row of `table`, in its order: the `outputs`, and `status`.
 
         Columns may be `NAME@DAY`. A status is "ok", or "reason" or "reason: detail". A row's result must not depend
-        on the other rows. A row with a missing output counts as failed.
+        on the other rows. A row with a missing output counts as failed, and keeps only the days before that output's.
         """
 
     def parameters(self) -> Mapping[str, Quantity] | None:
@@ -61,6 +62,14 @@ class Simulator(ABC):
         """Whether batches may run on several threads at once."""
         return False
 
+    @property
+    def keeps_whole_numbers(self) -> bool:
+        """Whether a parameter that is set to a whole number, as in `beats = 3`, comes as an integer column."""
+        return False
+
+    def stop(self) -> None:
+        """End the calls that are running on other threads, as the work has been interrupted."""
+
     def batch_rows(self, parameters: Sequence[str], outputs: Sequence[str]) -> int:
         """The most rows for one call. Progress, interruption and saving all happen between calls."""
         return 1024
@@ -76,7 +85,10 @@ class Simulator(ABC):
         return self, table.drop(columns=superseded).assign(**settings)
 
     def takes_days(self, parameter: str) -> bool:
-        """Whether a scenario's undated setting of this parameter can start on the scenario's first day."""
+        """Whether it reads this parameter with any day. A scenario's undated setting then starts on its first day.
+
+        Otherwise a dated setting is tried out first, and is refused if it changes no output.
+        """
         return False
 
     def borrowing_terms(self, borrowed: Collection[str], fixed: Mapping[str, float]) -> Mapping[str, Any]:

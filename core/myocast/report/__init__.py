@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from myocast.contracts import Note, Picture, Section
-from myocast.errors import InputError
+from myocast.errors import InputError, blamed
 from myocast.files import PathLike, replacing, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LONGEST_LABEL = 40
+MOST_SETTINGS = 24  # of one table that a report lists
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": "cycler('color', ['0072b2', 'd55e00', '009e73', 'cc79a7', 'e69f00', '56b4e9', '555555'])",
     "axes.spines.right": False,
@@ -31,10 +32,10 @@ STYLE: dict[Any, Any] = {
 
 @contextmanager
 def drawn(picture: Picture) -> Iterator["Figure"]:
-    import matplotlib
+    import matplotlib.style
     from matplotlib.figure import Figure
 
-    with matplotlib.rc_context(STYLE):
+    with matplotlib.style.context(["default", STYLE]):
         figure = Figure(figsize=picture.size, dpi=150, layout="constrained")
         picture.draw(figure)
         _shorten_labels(figure)
@@ -59,16 +60,24 @@ def _shorten_labels(figure: "Figure") -> None:
             text.set_text(short(text.get_text()))
 
 
+def check_picture_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"the plot {path} must end in .png, .svg or .pdf")
+
+
 def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
     """A PDF file gets a page for each picture, and an image the first one."""
     from matplotlib.backends.backend_pdf import PdfPages
 
+    check_picture_name(path)
     suffix = Path(path).suffix.lower()
-    if suffix not in (".png", ".svg", ".pdf"):
-        raise InputError(f"the plot {path} must end in .png, .svg or .pdf")
     if not pictures:
         raise InputError("there is nothing to plot")
-    with replacing(path) as partial, PdfPages(partial) if suffix == ".pdf" else nullcontext(partial) as file:
+    with (
+        blamed("the plot cannot be drawn"),
+        replacing(path) as partial,
+        PdfPages(partial) if suffix == ".pdf" else nullcontext(partial) as file,
+    ):
         for picture in pictures if suffix == ".pdf" else pictures[:1]:
             with drawn(picture) as figure:
                 figure.savefig(file, format=suffix[1:])
@@ -78,8 +87,29 @@ def write_report(path: Path, title: str, sections: Sequence[Section], note: str 
     from jinja2 import Environment
 
     template = files(__name__).joinpath("page.html").read_text(encoding="utf-8")
-    shown = [(section.title, [_shown(block) for block in section.blocks]) for section in sections if section.blocks]
+    shown = [
+        (section.title, [_shown_or_fault(block) for block in section.blocks]) for section in sections if section.blocks
+    ]
     write_text(path, Environment(autoescape=True).from_string(template).render(title=title, note=note, sections=shown))
+
+
+def sections_or_fault(title: str, build: Callable[[], Iterable[Section]]) -> list[Section]:
+    """What `build` gives or, if it raises, a section that names the fault. No result is lost to its presentation."""
+    try:
+        return list(build())
+    except Exception as error:
+        return [Section(title, [_fault("This section", error)])]
+
+
+def _fault(what: str, error: Exception) -> Note:
+    return Note(f"{what} is missing, for it raised {type(error).__name__}: {error}")
+
+
+def _shown_or_fault(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
+    try:
+        return _shown(block)
+    except Exception as error:
+        return _shown(_fault(f"The figure {block.caption!r}" if isinstance(block, Picture) else "A table", error))
 
 
 def _shown(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
@@ -109,7 +139,9 @@ def settings_section(settings: Mapping[str, Any]) -> Section:
 
 
 def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and len(value) > MOST_SETTINGS:
+        yield key, f"{len(value)} values: see summary.json"
+    elif isinstance(value, Mapping):
         for name, item in value.items():
             yield from _flattened(item, f"{key}.{name}" if key else name)
     elif isinstance(value, list | tuple) and any(isinstance(item, Mapping) for item in value):

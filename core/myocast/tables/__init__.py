@@ -1,38 +1,51 @@
-"""A table's cells and columns, by name. `table_files` reads and writes whole tables."""
+"""A table's cells and columns, by name. `reading` and `writing` handle whole tables."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from myocast.errors import InputError, unknown
+from myocast.errors import InputError, MissingColumn, unknown
 
 SPACES = " \xa0\u202f'’"  # noqa: RUF001 - and the Swiss apostrophe
-MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "nat", "missing", "?", ".", "-", "--", "–", "—")
+MISSING = (
+    "", "na", "n/a", "n.a.", "nan", "null", "#null!", "#n/a", "<na>", "nat", "missing", "?", ".", "-", "--", "–", "—",
+)  # fmt: skip
+ID_NAME = re.compile(
+    r"(p|rand|record[ _-]?)?id|mrn|(patient|subject|participant)([ _-]?(id|no|number))?", re.IGNORECASE
+)
 
 
 def numbers(table: pd.DataFrame, column: str) -> "pd.Series[float]":
     """A column as floats, with NaN for the usual marks of a missing value."""
     cells = table[column]
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.astype(float)
+    if (values := plain_numbers(cells)) is not None:
+        return pd.Series(values, cells.index, name=column)
     text = cells.astype("str").str.strip()
-    try:
-        return _floats(text.mask(text == ""), column)
-    except pa.ArrowInvalid:
-        text = text.mask(text.str.lower().isin(MISSING)).str.replace("−", "-", regex=False)
-    text = _ungrouped(text)
+    text = _ungrouped(text.mask(text.str.lower().isin(MISSING)).str.replace("−", "-", regex=False))
     with_comma = text[text.str.contains(",", regex=False)]
     if len(with_comma):
         if with_comma.str.fullmatch(grouped(",")).all() or text.str.contains(".", regex=False).any():
             raise cell_error(with_comma, 0, "might have a decimal comma or a thousands mark. Write plain numbers")
         text = text.str.replace(",", ".", regex=False)
-    try:
-        return _floats(text, column)
-    except pa.ArrowInvalid:
+    if (values := plain_numbers(text)) is None:
         wrong = pd.to_numeric(text, errors="coerce").isna() & text.notna()
-        raise cell_error(cells, int(np.argmax(wrong)), "is not a number") from None
+        raise cell_error(cells, int(np.argmax(wrong)), "is not a number")
+    return pd.Series(values, cells.index, name=column)
+
+
+def plain_numbers(cells: "pd.Series") -> np.ndarray | None:
+    """Floats if every cell is a plain number or empty, and otherwise None."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(float, na_value=np.nan)
+    text = pa.array((cells if cells.dtype == "str" else cells.astype("str")).array)
+    try:
+        return np.array(pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
 
 
 def grouped(marks: str) -> str:
@@ -47,10 +60,6 @@ def _ungrouped(text: "pd.Series[str]") -> "pd.Series[str]":
             has_marks = text.str.fullmatch(rf"{grouped(marks)}({decimal}\d+)?")
             text = text.mask(has_marks, text.str.replace(f"[{marks}]", "", regex=True))
     return text
-
-
-def _floats(text: "pd.Series[str]", name: str) -> "pd.Series[float]":
-    return pd.Series(pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False), index=text.index, name=name)
 
 
 def cell_error(cells: "pd.Series[str]", position: int, complaint: str) -> InputError:
@@ -75,7 +84,9 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     if len(alike) > 1:
         raise InputError(f"the columns {' and '.join(map(repr, alike))} could each be {name!r}")
     if not alike:
-        raise InputError(str(unknown("column", name, map(str, table.columns))).replace("unknown", "missing", 1))
+        raise MissingColumn(
+            str(unknown("column", name, map(str, table.columns))).replace("unknown", "missing", 1), name
+        )
     return alike[0]
 
 

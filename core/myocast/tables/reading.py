@@ -1,110 +1,129 @@
-"""The one reader of tables as people save them, and the one writer. See docs/files.md."""
+"""The one reader of tables as people save them. See docs/files.md."""
 
-import csv
-import io
-import itertools
-import re
-from collections import Counter
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 
-from myocast.errors import InputError
-from myocast.files import PathLike, read_text
-from myocast.tables import grouped
+from myocast.errors import InputError, located
+from myocast.files import PathLike
+from myocast.tables import ID_NAME, grouped, plain_name
+from myocast.tables.delimited import read_delimited
+from myocast.tables.sheet import MOST_BYTES, Sheet, check_header, check_row_count
+from myocast.tables.summary_rows import refuse_summary_rows
 
-Source = PathLike | pd.DataFrame
-WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
-HEADER_WITHIN = 50  # lines
-MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 2 * 10**9, 20_000_000, 5000
-TOTALS = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|sd):?", re.IGNORECASE)
+Source = PathLike | pd.DataFrame | Mapping[str, Any] | list[dict[str, Any]]
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".parquet", ".pq")
+#: pyreadstat's function for each file of Stata, SPSS and SAS.
+STATISTICS_FILES = {
+    ".dta": "read_dta", ".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}  # fmt: skip
 DECIMAL_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?"
+FORMULA_START = r"'*[-=+@\t\r]"  # a writer puts one more apostrophe before such text
 
 
-def read_table(source: Source) -> pd.DataFrame:
-    """A file's cells as trimmed text, indexed by line. `numbers` converts a column. A DataFrame passes."""
-    if isinstance(source, pd.DataFrame):
-        _check_header(source.columns.tolist(), "the table")
-        return source
-    path = Path(source)
-    if path.is_file() and path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{source} is larger than {MOST_BYTES // 10**9} GB, which is the most that can be read")
-    if path.suffix.lower() in PARQUET:
-        return _read_parquet(path)
-    header, top, table = _read_workbook(path) if path.suffix.lower() in WORKBOOKS else _read_delimited(path)
-    table = pd.DataFrame({place: table.pop(place).str.strip() for place in list(table.columns)}).set_axis(
-        header, axis=1
-    )
-    table.index = pd.RangeIndex(top + 2, top + 2 + len(table), name="line")
-    has_text = table != ""
-    table = table.loc[has_text.any(axis=1), has_text.any(axis=0) | (table.columns != "")]
-    _check_header(table.columns.tolist(), source, nameless=True)
-    _refuse_totals(table, path)
-    return table
+def read_table(source: Source, id_column: str | None = None) -> pd.DataFrame:
+    """A table from a file, a DataFrame, a mapping of columns, a list of rows or an Arrow table.
+
+    A text file's or workbook's cells are trimmed text, indexed by line: `numbers` converts a column. A workbook's sheet
+    may be named, as in "cohort.xlsx:Visits". Cells of `id_column` stay as typed.
+    """
+    with located(table_name(source)):
+        if not isinstance(source, str | os.PathLike):
+            table = _from_memory(source)
+            check_header(table.columns.tolist())
+            return table
+        try:
+            table = _read_file(*split_sheet(source), id_column)
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror or error}") from None
+        refuse_summary_rows(table)
+        return table
 
 
 def table_name(source: object, otherwise: str = "the table") -> str:
-    return str(source) if isinstance(source, str | Path) else otherwise
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
-def _read_delimited(path: Path) -> tuple[list[str], int, pd.DataFrame]:
-    data = read_text(path).encode()
-    _check_rows(data.count(b"\n") - HEADER_WITHIN, path)
-    data = re.sub(rb"\n[ \t]+(?=\n|\Z)", b"\n", data)
-    head = [line.decode() for line in itertools.islice(io.BytesIO(data), HEADER_WITHIN)]
-    delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in head) - 0.5 * (mark == ","))
-    reader = csv.reader(head, delimiter=delimiter)
+def split_sheet(source: PathLike) -> tuple[Path, str | None]:
+    """The file, and the sheet if one is named."""
+    path, _, sheet = os.fspath(source).rpartition(":")
+    return (Path(path), sheet) if path.lower().endswith(WORKBOOKS) else (Path(source), None)
+
+
+def without_escapes(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Without the apostrophe that keeps a spreadsheet from running text as a formula."""
+    if not pc.any(pc.starts_with(pa.array(cells.array), "'")).as_py():
+        return cells
+    return cells.str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
+
+
+def _from_memory(source: Any) -> pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return source
     try:
-        rows = [(row, reader.line_num) for row in reader]
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
-    header, top = _header([row for row, _ in rows], path)
-    lines = rows[top][1]  # a header's cell may hold a line break
-    places = [str(place) for place in range(len(header))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data[len("".join(head[:lines]).encode()) :] or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=places, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
-        ).to_pandas()
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{path}: counting rows from the one below the header, line {lines}: {error}") from None
-    return header, lines - 1, _with_decimal_points(table) if delimiter != "," else table
+        if isinstance(source, Mapping):
+            return pd.DataFrame(source, index=[0] if all(map(pd.api.types.is_scalar, source.values())) else None)
+        if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
+            return pd.DataFrame(source)
+        if hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.Series):
+            return pa.table(source).to_pandas()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"its columns do not make a table: {error}") from None
+    raise InputError(f"give a file's name or a DataFrame, not a {type(source).__name__}")
 
 
-def _with_decimal_points(table: pd.DataFrame) -> pd.DataFrame:
-    """Where a file clearly has decimal commas, 1,250 is a fraction too, and 1.250 is over a thousand."""
-    texts = [cells[cells.str.contains(",", regex=False)] for _, cells in table.items()]
-    if not any((cells.str.fullmatch(DECIMAL_COMMA) & ~cells.str.fullmatch(grouped(","))).any() for cells in texts):
-        return table
-    for place, cells in table.items():
-        thousands = cells.str.fullmatch(grouped(".") + r"(,\d+)?")
-        if thousands.equals(cells.str.contains(".", regex=False)):
-            cells = cells.str.replace(".", "", regex=False)
-        table[place] = cells.mask(cells.str.fullmatch(DECIMAL_COMMA), cells.str.replace(",", ".", regex=False))
+def _read_file(path: Path, sheet_name: str | None, id_column: str | None) -> pd.DataFrame:
+    suffix = path.suffix.lower()
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"it is larger than {MOST_BYTES // 10**9} GB, which is the most that can be read")
+    if suffix in PARQUET:
+        return _read_parquet(path)
+    if suffix in STATISTICS_FILES:
+        return _read_statistics_file(path)
+    if suffix in WORKBOOKS:
+        from myocast.tables.workbooks import read_workbook
+
+        return _tidied(read_workbook(path, sheet_name), id_column)
+    return _tidied(read_delimited(path), id_column)
+
+
+def _tidied(sheet: Sheet, id_column: str | None) -> pd.DataFrame:
+    header = without_escapes(pd.Series(sheet.header, dtype="str")).tolist()
+    columns = [without_escapes(cells.str.strip()) for _, cells in sheet.cells.items()]
+    if sheet.may_have_decimal_commas:
+        is_id = [bool(ID_NAME.fullmatch(name)) or plain_name(name) == plain_name(id_column) for name in header]
+        if any(_shows_decimal_commas(cells) for cells, skip in zip(columns, is_id, strict=True) if not skip):
+            columns = [
+                cells if skip else _with_decimal_points(cells) for cells, skip in zip(columns, is_id, strict=True)
+            ]
+    table = pd.DataFrame(dict(enumerate(columns))).set_axis(header, axis=1)
+    table.index = pd.RangeIndex(sheet.header_line + 1, sheet.header_line + 1 + len(table), name="line")
+    has_text = (table != "").to_numpy(bool)
+    filled_rows, kept_columns = has_text.any(axis=1), has_text.any(axis=0) | (table.columns != "")
+    if not (filled_rows.all() and kept_columns.all()):
+        table = table.iloc[np.flatnonzero(filled_rows), np.flatnonzero(kept_columns)]
+    check_header(table.columns.tolist())
     return table
 
 
-def _read_workbook(path: Path) -> tuple[list[str], int, pd.DataFrame]:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _shows_decimal_commas(cells: "pd.Series[str]") -> bool:
+    cells = cells[cells.str.contains(",", regex=False)]
+    return len(cells) > 0 and bool((cells.str.fullmatch(DECIMAL_COMMA) & ~cells.str.fullmatch(grouped(","))).any())
 
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
-    except (CalamineError, OSError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
-    filled = [sheet for sheet in sheets if sheet.height]
-    sheets = [sheet for sheet in filled if sheet.width > 1] or filled  # beside a table, one column is a read-me
-    if len(sheets) > 1:
-        raise InputError(f"{path} has several sheets ({', '.join(sheet.name for sheet in sheets)}). Save one by itself")
-    cells = pd.DataFrame(sheets[0].to_python(skip_empty_area=False) if sheets else [], dtype=object)
-    cells = cells.map(lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)).astype("str")
-    header, top = _header(cells.head(HEADER_WITHIN).to_numpy().tolist(), path)
-    return header, top, cells[top + 1 :]
+
+def _with_decimal_points(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Where a file clearly has decimal commas, 1,250 is a fraction too, and 1.250 is over a thousand."""
+    thousands = cells.str.fullmatch(grouped(".") + r"(,\d+)?")
+    if thousands.equals(cells.str.contains(".", regex=False)):
+        cells = cells.str.replace(".", "", regex=False)
+    return cells.mask(cells.str.fullmatch(DECIMAL_COMMA), cells.str.replace(",", ".", regex=False))
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -112,43 +131,21 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
     try:
         with ParquetFile(path) as file:
-            _check_rows(file.metadata.num_rows, path)
-            _check_header(file.schema_arrow.names, path)
+            check_row_count(file.metadata.num_rows)
+            check_header(file.schema_arrow.names)
             table = file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+    except pa.ArrowException as error:
+        raise InputError(f"it does not open as a Parquet file: {error}") from None
     return table.reset_index(drop=not any(table.index.names)).rename(columns=lambda name: str(name).strip())
 
 
-def _header(rows: Sequence[Sequence[str]], path: Path) -> tuple[list[str], int]:
-    """Its names and its place. Titles above it have one cell, or far fewer than the rows below."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if not any(filled):
-        raise InputError(f"{path} is empty")
-    least = max(min(2, max(filled)), max(filled) // 2 + 1)
-    top = next(line for line, count in enumerate(filled) if count >= least)
-    header = [" ".join(cell.split()) for cell in rows[top]]
-    _check_header(header, path)
-    return header, top
+def _read_statistics_file(path: Path) -> pd.DataFrame:
+    import pyreadstat
 
-
-def _check_header(names: Sequence[str], source: object, nameless: bool = False) -> None:
-    if len(names) > MOST_COLUMNS:
-        raise InputError(f"{source} has {len(names):,} columns, and at most {MOST_COLUMNS:,} can be read")
-    for name, count in Counter(names).items():
-        if count > 1 and (name or nameless):
-            raise InputError(
-                f"{source}: " + (f"the column {name!r} appears twice" if name else "some columns have no name")
-            )
-
-
-def _refuse_totals(table: pd.DataFrame, path: Path) -> None:
-    for line, cells in table.tail(3).iterrows():
-        name, first = next((name, cell) for name, cell in cells.items() if cell)
-        if len(table) > 2 and TOTALS.fullmatch(first) and (table[name] == first).sum() == 1:
-            raise InputError(f"{path}, line {line}: {first!r} looks like a summary of the rows above. Remove it")
-
-
-def _check_rows(count: int, path: Path) -> None:
-    if count > MOST_ROWS:
-        raise InputError(f"{path} has over {MOST_ROWS:,} rows, which is the most that can be read")
+    try:
+        table, metadata = getattr(pyreadstat, STATISTICS_FILES[path.suffix.lower()])(path)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise InputError(f"it does not open as a {path.suffix} file: {error}") from None
+    check_row_count(len(table))
+    check_header(table.columns.tolist())
+    return pyreadstat.set_value_labels(table, metadata, formats_as_category=False)

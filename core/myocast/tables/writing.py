@@ -11,12 +11,16 @@ import pyarrow.csv
 
 from myocast.errors import InputError
 from myocast.files import PathLike, replacing
-from myocast.tables.reading import PARQUET, WORKBOOKS
+from myocast.tables.reading import FORMULA_START, PARQUET, STATISTICS_FILES, WORKBOOKS
+
+
+def check_table_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() in (*WORKBOOKS, *PARQUET, *STATISTICS_FILES):
+        raise InputError(f"cannot write {path}: results are CSV files")
 
 
 def write_table(path: PathLike, table: pd.DataFrame) -> None:
-    if Path(path).suffix.lower() in (*WORKBOOKS, *PARQUET):
-        raise InputError(f"cannot write {path}: results are CSV files")
+    check_table_name(path)
     with replacing(path) as partial, partial.open("wb") as file:
         write_csv(file, table)
 
@@ -33,4 +37,4 @@ def write_csv(file: BinaryIO, table: pd.DataFrame) -> None:
 
 def _inert(cells: "pd.Series") -> "pd.Series[str]":
     text = cells.astype("str")
-    return text.mask(text.str.contains(r"^[-=+@\t\r]") & ~text.str.fullmatch(r"-[\d.]*(e[-+]?\d+)?"), "'" + text)
+    return text.mask(text.str.contains(f"^{FORMULA_START}") & ~text.str.fullmatch(r"-[\d.]*(e[-+]?\d+)?"), "'" + text)

@@ -1,61 +1,23 @@
-"""The bench that a calibrator or explainer works on, and the store that lets a killed run resume."""
+"""The bench that a calibrator or explainer works on."""
 
 import math
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from attrs import Factory, define
 
-from myocast import model
-from myocast.contracts import Emulator
+from myocast import batches
+from myocast.contracts import OK, Emulator
 from myocast.errors import InputError
 from myocast.execution import Executor
-from myocast.files import replacing
-from myocast.frames import frame
 from myocast.model import Model
 from myocast.seeds import seeded
+from myocast.workflows.store import Store
 
 T = TypeVar("T")
 R = TypeVar("R")
-Layout = tuple[tuple[str, ...], tuple[str, ...]]  # parameters and outputs
-
-
-class Store:
-    """Finished simulations, a .npz file for each batch. A resumed run replays its steps and finds them here."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.known: dict[Layout, dict[bytes, tuple[np.ndarray, str]]] = {}
-        for path in folder.glob("[!.]*.npz"):
-            with np.load(path, allow_pickle=False) as batch:
-                rows = self.known.setdefault((tuple(batch["parameters"]), tuple(batch["outputs"])), {})
-                results = zip(batch["results"], batch["status"].tolist(), strict=True)
-                rows.update(zip(map(np.ndarray.tobytes, batch["inputs"]), results, strict=True))
-
-    def find(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
-        """The results that are known, indexed by their positions in the table."""
-        rows = self.known.get((tuple(table.columns), tuple(outputs)))
-        keys = map(np.ndarray.tobytes, table.to_numpy(float)) if rows else ()
-        found = {position: rows[key] for position, key in enumerate(keys) if rows and key in rows}
-        values = np.reshape([values for values, _ in found.values()], (len(found), len(outputs)))
-        return frame(values, outputs, [status for _, status in found.values()]).set_axis(list(found))
-
-    def add(self, table: pd.DataFrame, result: pd.DataFrame, outputs: Sequence[str]) -> None:
-        finished = ~result["status"].str.startswith("error").to_numpy()  # the machine may be to blame, so try again
-        if finished.any():
-            with replacing(self.folder / f"{uuid.uuid4().hex}.npz") as partial:
-                np.savez(
-                    partial,
-                    parameters=np.array(table.columns, str),
-                    outputs=np.array(outputs, str),
-                    inputs=table.to_numpy(float)[finished],
-                    results=result[list(outputs)].to_numpy(float)[finished],
-                    status=np.array(result["status"][finished].tolist(), str),
-                )
 
 
 @define
@@ -72,6 +34,7 @@ class StageBench:
     budget: int | None
     screened: Mapping[str, float] = Factory(dict)  # parameters that a screen has fixed
     simulations: int = 0
+    given_outputs: set[str] = Factory(set)  # that some run has had
 
     @property
     def emulator(self) -> Emulator:
@@ -86,16 +49,20 @@ class StageBench:
             raise InputError(f"the budget of {self.budget} simulator runs is too small: {len(table)} more are needed")
         self.simulations += len(table)
         inputs = self.model.complete(table.assign(**self.screened))
-        known = self.store.find(inputs, outputs)
+        known = self.store.take(inputs, outputs)
         new = inputs.drop(index=known.index)
-        result = model.run(
+        result = batches.run(
             self.model.simulator,
             new,
             outputs,
             self.executor,
             most_rows=self.budget and max(self.budget // 1000, 1),  # a budget means dear runs, so save each at once
-            done=lambda rows, results: self.store.add(rows, results, outputs),
-        )[[*outputs, "status"]].set_axis(new.index)
+            done=lambda rows, results: self.store.add(rows, batches.all_or_nothing(results, outputs)),
+            outputs_exist=self.given_outputs.issuperset(outputs),
+        )
+        result = batches.all_or_nothing(result, outputs).set_axis(new.index)
+        if (result["status"] == OK).any():
+            self.given_outputs.update(outputs)
         return (pd.concat([known, result]).sort_index() if len(known) else result).set_axis(table.index)
 
     def rng(self, *keys: str | int) -> np.random.Generator:

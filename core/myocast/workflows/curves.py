@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from myocast import model, names
+from myocast import batches, names
 from myocast.contracts import Simulator
 from myocast.contracts.simulator import look_up
 from myocast.execution import Executor
@@ -19,10 +19,10 @@ def curves(
     columns = [name for name in known.columns if names.split(name)[0] in bases]
     days = names.days_of(columns)
     more_days = simulator.curve_days(list(inputs.columns), days[-1]) if days else ()
-    if not more_days:
+    if not more_days or len(days) > 4 * len(more_days):
         return known[columns]
     outputs = names.on_days(bases, sorted({*days, *more_days}))
-    return model.run(simulator, inputs.head(MOST_CURVES), outputs, executor)[outputs]
+    return batches.run(simulator, inputs.head(MOST_CURVES), outputs, executor)[outputs]
 
 
 def output_labels(simulator: Simulator, bases: Sequence[str]) -> dict[str, str]:

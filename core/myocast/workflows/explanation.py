@@ -40,7 +40,7 @@ def explain(
     if isinstance(source, str | Path) and not Path(source).exists():
         raise InputError(f"{source} does not exist")
     is_run = isinstance(source, Run) or (not isinstance(source, Mapping) and not Path(source).is_file())
-    if is_run == (table is None) or ((patient or tables) and not is_run):
+    if is_run == (table is None) or ((patient or tables or date_format) and not is_run):
         raise InputError("give a calibration study by itself, or a trained run and a table of patients")
     if table is None:
         return _explain_study(source, out, options, overwrite, jobs, scheduler)  # type: ignore[arg-type]
@@ -78,11 +78,11 @@ def _explain_study(
         answer = f"The largest share of any output that each parameter explains: {shares}."
         settings = {key: value for key, value in writer.summary["study"].items() if key != "stage"}
         sections = [Section("Answer", [answer, *map(Note, explanation.notes)]), *explanation.sections]
-        write_report(writer.path(runs.REPORT), "What matters", [*sections, settings_section(settings)])
         writer.update(
             status=runs.DONE,
             importance=ranking.to_dict(),
             simulations=bench.simulations,
-            answer=[answer, *explanation.notes],
+            answer=[answer, *explanation.notes, *space.resumption],
         )
+        write_report(writer.path(runs.REPORT), "What matters", [*sections, settings_section(settings)])
     return load(writer.folder)

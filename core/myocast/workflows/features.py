@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from myocast.batches import failure_counts
 from myocast.components import choose
 from myocast.contracts import OK, Features, Featurizer, Note, Section
+from myocast.destinations import check_destinations
 from myocast.errors import InputError, located, unknown
 from myocast.execution import Executor, executor_for
 from myocast.files import PathLike
-from myocast.model import failure_counts
 from myocast.report import save_pictures, settings_section, write_report
 from myocast.tables import columns
-from myocast.tables.reading import Source, read_table, table_name
+from myocast.tables.columns import Marks
+from myocast.tables.reading import Source, table_name
 
 
 def features(
@@ -26,6 +28,7 @@ def features(
     *,
     id: str | None = None,
     patient: str | None = None,
+    missing: Mapping[str, Marks] | Marks = (),
     plot: PathLike | None = None,
     report: PathLike | None = None,
     seed: int = 0,
@@ -35,10 +38,12 @@ def features(
 ) -> pd.DataFrame:
     """A row of features for each patient, with any notes in `attrs["notes"]`.
 
-    Other keywords are the featurizer's options. `plot` is a .png, .svg or .pdf file, and `report` an HTML one.
+    Other keywords are the featurizer's options. `missing` has further marks for a missing value.
+    `plot` is a .png, .svg or .pdf file, and `report` an HTML one.
     """
+    check_destinations([table, options], pictures=[plot], pages=[report])
     choice = choose(Featurizer, {"use": use, **options}, Path())
-    given, id_column = _read(table, id, patient)
+    given, id_column = _read(table, id, patient, missing)
     with executor_for(jobs, scheduler) as executor, located(table_name(table)):
         found = computed(choice.component, given, id_column, seed, executor)
     status = found.table[found.status]
@@ -46,7 +51,10 @@ def features(
     if failed := int((status != OK).sum()):
         notes.append(f"{failed:,} of {len(status):,} are not ok: {failure_counts(status)}.")
     if plot:
-        save_pictures(found.pictures, plot)
+        try:
+            save_pictures(found.pictures, plot)
+        except InputError as error:  # the features are worth more than their picture
+            notes.append(f"{plot} is not written: {error}.")
     if report:
         top = Section("Answer", [f"{len(status) - failed:,} of {len(status):,} are ok.", *map(Note, notes)])
         write_report(Path(report), f"Features: {use}", [top, *found.sections, settings_section(choice.resolved())])
@@ -56,11 +64,17 @@ def features(
 
 
 def patient_study(
-    table: Source, use: str, *, id: str | None = None, patient: str | None = None, **options: Any
+    table: Source,
+    use: str,
+    *,
+    id: str | None = None,
+    patient: str | None = None,
+    missing: Mapping[str, Marks] | Marks = (),
+    **options: Any,
 ) -> dict[str, Any]:
     """A study for `calibrate` of one patient, as the featurizer fits them, so that `forecast` can go on from it."""
     choice = choose(Featurizer, {"use": use, **options}, Path())
-    given, _ = _read(table, id, patient)
+    given, _ = _read(table, id, patient, missing)
     with located(table_name(table)):
         if len(given) != 1:
             raise InputError(f"a run is of one row, and there are {len(given):,}. Name a patient who has one")
@@ -84,8 +98,10 @@ def patient_rows(ids: "pd.Series[str] | None", count: int, patient: str) -> np.n
     return rows
 
 
-def _read(source: Source | Mapping[str, Any], id: str | None, patient: str | None) -> tuple[pd.DataFrame, str | None]:
-    table = columns.with_id(read_table(pd.DataFrame(source) if isinstance(source, Mapping) else source), id)
+def _read(
+    source: Source, id: str | None, patient: str | None, missing: Mapping[str, Marks] | Marks
+) -> tuple[pd.DataFrame, str | None]:
+    table = columns.read_rows(source, id, missing)
     with located(table_name(source)):
         id_column = columns.id_column(table, id)
         if patient is not None:

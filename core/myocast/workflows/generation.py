@@ -1,6 +1,6 @@
 """`generate`: virtual patients, and how like the real ones they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from myocast.errors import InputError, NoResult, located
 from myocast.seeds import seeded
 from myocast.tables import columns as kinds
 from myocast.tables import find_column
-from myocast.tables.reading import Source, read_table, table_name
+from myocast.tables.reading import Source, table_name
 
 MOST_CELLS = 10**8
 FEWEST_ROWS = 10
@@ -30,6 +30,7 @@ def generate(
     target: str | None = None,
     categorical: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    missing: Mapping[str, kinds.Marks] | kinds.Marks = (),
     seed: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def generate(
     `attrs["fidelity"]` has the figures of how like the real ones they are, and `attrs["notes"]` has them in words.
     """
     augmenter = choose(Augmenter, {"use": use, **options}, Path()).component
-    given = read_table(table).rename(columns=str)
+    given = kinds.read_rows(table, id, missing)
     with located(table_name(table)):
         columns, left_out = _columns(given, id, categorical, exclude)
         if len(given) < FEWEST_ROWS or not columns:
@@ -73,6 +74,11 @@ def _columns(
 ) -> tuple[dict[str, Column], list[str]]:
     declared = {find_column(table, name) for name in categorical}
     left_out = {kinds.id_column(table, id), "", *(find_column(table, name) for name in exclude)}
+    left_out |= {
+        name
+        for name in table.columns
+        if name not in declared and kinds.is_identifier(name, table[name], highest_start=1)
+    }
     columns = {}
     for name in (name for name in table.columns if name not in left_out):
         column = kinds.category(table[name]) if name in declared else kinds.inferred(table[name])

@@ -10,6 +10,7 @@ from attrs import field, frozen
 from myocast import runs
 from myocast.errors import InputError, unknown
 from myocast.files import PathLike, read_text
+from myocast.tables.reading import without_escapes
 
 
 @frozen
@@ -39,9 +40,13 @@ class Run:
         path = self.folder / f"{name}.csv"
         text = dict.fromkeys(("scenario", "status", "output", "parameter", "chance", "id", "target", "feature"), "str")
         try:
-            return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
+            table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot read {path}: {error}") from None
+        table = table.set_axis(without_escapes(table.columns.to_series()).tolist(), axis=1)
+        for name in table.select_dtypes("str").columns:
+            table[name] = without_escapes(table[name])
+        return table
 
     def draws(self, stage: str | None = None) -> pd.DataFrame:
         """A stage's draws; by default the last stage's."""
@@ -58,9 +63,15 @@ class Run:
         except ImportError:
             raise InputError("this needs ArviZ: install myocast with its extra, as in '.[arviz]'") from None
         draws = self.draws(stage).drop(columns="verified")
-        return arviz.convert_to_inference_data({name: values.to_numpy(float)[None] for name, values in draws.items()})
+        posterior = {name: values.to_numpy(float)[None] for name, values in draws.items()}
+        if int(arviz.__version__.partition(".")[0]) >= 1:
+            return arviz.from_dict({"posterior": posterior})
+        return arviz.from_dict(posterior=posterior)
 
 
 def load(run: PathLike | Run) -> Run:
     """Open a folder that `calibrate`, `forecast`, `train` or `explain` wrote."""
-    return run if isinstance(run, Run) else Run(Path(run), runs.read_summary(Path(run)))
+    if isinstance(run, Run):
+        return run
+    folder = run if isinstance(run, Path) else Path(run)  # a copy would not keep a temporary folder alive
+    return Run(folder, runs.read_summary(folder))

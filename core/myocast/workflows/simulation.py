@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from myocast import model, names
+from myocast import batches, names
+from myocast.destinations import check_destinations
 from myocast.errors import InputError, located
 from myocast.execution import executor_for
 from myocast.files import PathLike
 from myocast.frames import frame
 from myocast.model import Model
+from myocast.probes import refuse_unread_days
 from myocast.progress import progress
 from myocast.report import save_pictures
 from myocast.tables import numbers
-from myocast.tables.reading import read_table
+from myocast.tables.reading import Source, read_table, table_name
 
-Table = pd.DataFrame | PathLike | Mapping[str, Any] | None
+Table = Source | None
 ID = "id"  # the one column that is passed through unread
 MOST_DAYS = 2000
 MOST_CELLS = 2 * 10**9
@@ -41,10 +43,12 @@ def simulate(
     """
     chosen, given, inputs, day_list = _read_request(table, days, simulator)
     wanted = _wanted(chosen, outputs, day_list)
-    if len(inputs) * len(wanted) > MOST_CELLS:
-        raise InputError(f"{len(inputs):,} rows of {len(wanted):,} outputs exceed {MOST_CELLS:,} values. Ask for fewer")
+    check_size(len(inputs), len(wanted))
     with executor_for(jobs, scheduler) as executor, progress("Simulating", len(inputs) * (len(inputs) > 99)) as update:
-        result = model.run(chosen.simulator, inputs, wanted, executor, done=lambda rows, _: update(advance=len(rows)))
+        refuse_unread_days(chosen.simulator, inputs, inputs.columns.tolist(), wanted, executor)
+        result = batches.run(chosen.simulator, inputs, wanted, executor, done=lambda rows, _: update(advance=len(rows)))
+    if days is not None and not wanted:
+        check_days(day_list, result.columns.drop("status").tolist())
     ids = [given[[name]].reset_index(drop=True) for name in given.columns.tolist() if _is_id(name)]
     echoed = list(set(result.columns.tolist()).intersection(inputs.columns.tolist()))
     joined = pd.concat([*ids, inputs, result.drop(columns=echoed) if echoed else result], axis=1)
@@ -56,13 +60,35 @@ def simulate(
 def traces(table: Table = None, *, days: Iterable[float] | str | None = None, **simulator: Any) -> pd.DataFrame:
     """The time courses of each row, at baseline (an empty `day`) and on each day. Arguments are as for `simulate`."""
     chosen, _, inputs, day_list = _read_request(table, days, simulator)
-    return chosen.simulator.traces(inputs, day_list)
+    valid = _valid_rows(chosen, inputs)
+    found = chosen.simulator.traces(inputs.iloc[valid].reset_index(drop=True), day_list)
+    return found.assign(row=valid[found["row"].to_numpy(int)])
 
 
 def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | str | None = None, **simulator: Any) -> None:
     """Draw the simulator's figure into a .png, .svg or .pdf file. Arguments are as for `simulate`."""
+    check_destinations([table, simulator], pictures=[out])
     chosen, _, inputs, day_list = _read_request(table, days, simulator)
+    inputs = inputs.iloc[_valid_rows(chosen, inputs)].reset_index(drop=True)
     save_pictures([chosen.simulator.picture(inputs, day_list)], out)
+
+
+def _valid_rows(chosen: Model, inputs: pd.DataFrame) -> np.ndarray:
+    invalid = batches.invalid_rows(chosen.simulator, inputs)
+    if invalid and len(invalid) == len(inputs):
+        raise InputError(invalid[0])
+    return np.setdiff1d(np.arange(len(inputs)), list(invalid))
+
+
+def check_size(rows: int, outputs: int) -> None:
+    if rows * outputs > MOST_CELLS:
+        raise InputError(f"{rows:,} rows of {outputs:,} outputs exceed {MOST_CELLS:,} values. Ask for fewer")
+
+
+def check_days(days: Sequence[float], outputs: Sequence[str]) -> None:
+    """Refuse a day for which a simulator that declares no outputs has given none."""
+    if outputs and (lacking := set(days).difference(names.days_of(outputs))):
+        raise InputError(f"the simulator gives no output for day {min(lacking):g}. It gives {', '.join(outputs)}")
 
 
 def read_days(days: Iterable[float] | str) -> list[float]:
@@ -79,10 +105,8 @@ def _read_request(
     chosen = Model.from_table(simulator, Path())
     if table is None:
         table = frame(np.empty((1, 0)), [])
-    elif isinstance(table, Mapping):
-        table = pd.DataFrame(table, index=[0] if all(map(pd.api.types.is_scalar, table.values())) else None)
     given = read_table(table)
-    with located("the table" if given is table else table):
+    with located(table_name(table)):
         columns = [name for name in given.columns.tolist() if not _is_id(name)]
         free = chosen.free_parameters(columns)
         inputs = given if len(columns) == given.shape[1] else given[columns]

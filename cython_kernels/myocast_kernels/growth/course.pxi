@@ -7,7 +7,8 @@ cdef enum Phase:
 
 
 cdef enum:
-    MOST_ATTEMPTS = 2000  # between two changes
+    MOST_ATTEMPTS = 2000  # between two changes or, with a fading set point, within MEMORIES times t_mem
+    MEMORIES = 10
     PATCH_REPORT = 4  # theta_f, theta_r and their stimuli
     HEART_REPORT = 6  # hr, ras and sbv after regulation, and the ventricular walls' volumes
 
@@ -32,6 +33,7 @@ cdef struct Plan:
     int report_width
     signed char* statuses
     float* failed_days
+    signed char* failed_chambers
 
 
 cdef struct Course:
@@ -43,6 +45,7 @@ cdef struct Course:
     Phase phase
     int row, period, next_day, attempts
     double day, step, last_step, trial_day
+    double counted_from  # the day on which `attempts` was last 0
 
 
 cdef inline float* period_row(float* table, Plan* plan, Course* c) noexcept nogil:
@@ -115,7 +118,7 @@ cdef void go_on(Plan* plan, Course* c) noexcept nogil:
         prepare(plan, c, REPORT, plan.days[c.next_day])
     elif c.day >= end:
         c.period += 1
-        c.attempts = 0
+        c.attempts, c.counted_from = 0, c.day
         prepare(plan, c, CHANGE, c.day)
     else:
         c.step = min(c.step, 30 + 0.25 * c.day, <double> c.anchor.given.t_mem / 4)
@@ -178,6 +181,7 @@ cdef void report(Plan* plan, Course* c, int slot) noexcept nogil:
 cdef void fail(Plan* plan, Course* c, Status status) noexcept nogil:
     plan.statuses[c.row] = status
     plan.failed_days[c.row] = NAN if c.phase == BASELINE else c.trial_day
+    plan.failed_chambers[c.row] = c.trial.search.failed_chamber
     c.phase = DONE
 
 
@@ -216,6 +220,8 @@ cdef int after_step(Plan* plan, Course* c) except -1 nogil:
     for k in range(2 * plan.growing_count):
         size = fabsf(correction(&c.multipliers[k])) / plan.tolerance
         error = larger(error, size) if size == size else INFINITY
+    if c.day > c.counted_from + MEMORIES * c.anchor.given.t_mem:  # t_mem limits the step, however smooth the course
+        c.attempts, c.counted_from = 0, c.day
     c.attempts += 1
     if c.attempts > MOST_ATTEMPTS:
         fail(plan, c, GROWTH_FAILURE)

@@ -21,7 +21,13 @@ cdef struct Tissue:
 
 
 cdef enum Stimulus:
-    NOTHING, PEAK_STRETCH, PEAK_STRESS, WORK, PEAK_STRAIN, RADIAL_STRAIN
+    NOTHING, PEAK_STRETCH, PEAK_STRESS, WORK, PEAK_STRAIN, RADIAL_STRAIN, EXTRA_STRETCH, RADIAL_STRETCH
+
+
+cdef enum Response:
+    LINEAR  # d theta / dt = s / tau
+    HILL  # d ln theta / dt = fgmax H(s)
+    TIMED_HILL  # d theta / dt = H(s) / tau
 
 
 cdef enum Direction:
@@ -30,14 +36,16 @@ cdef enum Direction:
     PROPORTIONAL  # the radial rate is fr_ratio / 2 times the fibre's
 
 
-STIMULI = ("nothing", "stretch", "stress", "work", "strain", "radial_strain")
+STIMULI = ("nothing", "stretch", "stress", "work", "strain", "radial_strain", "extra_stretch", "radial_stretch")
+RESPONSES = ("linear", "hill", "timed_hill")
 DIRECTIONS = ("transverse", "volumetric", "proportional")
 
 
 cdef struct Law:
     Stimulus fibre, radial
     Direction direction
-    bint sigmoid, limited
+    Response response
+    bint limited
 
 
 cdef float stimulus(Stimulus kind, Tissue* t) noexcept nogil:
@@ -51,6 +59,10 @@ cdef float stimulus(Stimulus kind, Tissue* t) noexcept nogil:
         return t.now.strain - t.set_point.strain
     if kind == RADIAL_STRAIN:
         return t.set_point.radial_strain - t.now.radial_strain
+    if kind == EXTRA_STRETCH:
+        return t.now.stretch - t.set_point.stretch
+    if kind == RADIAL_STRETCH:
+        return sqrtf(2 * t.set_point.radial_strain + 1) - sqrtf(2 * t.now.radial_strain + 1)
     return 0
 
 
@@ -64,23 +76,36 @@ cdef inline float limiter(float theta, float lowest, float highest, float gamma)
     return power(room, gamma) if room > 0 else 0
 
 
-cdef inline float hill(float size, float* constants) noexcept nogil:
-    """`constants` are fgmax, n and s50."""
-    return constants[0] / (1 + power(constants[2] / size, constants[1]))
+cdef inline float hill(float s, float n, float s50) noexcept nogil:
+    return copysignf(1 / (1 + power(s50 / fabsf(s), n)), s)
+
+
+cdef struct Constants:
+    # Of one axis and one sign of the stimulus.
+    float tau, fgmax, n, s50, lowest, highest
+
+
+cdef Constants constants(Parameters* p, int axis, bint grows) noexcept nogil:
+    if axis == 0 and grows:
+        return Constants(p.tau_f_plus, p.fgmax_f_plus, p.n_f_plus, p.s50_f_plus, p.theta_f_min, p.theta_f_max)
+    if axis == 0:
+        return Constants(p.tau_f_minus, p.fgmax_f_minus, p.n_f_minus, p.s50_f_minus, p.theta_f_min, p.theta_f_max)
+    if grows:
+        return Constants(p.tau_r_plus, p.fgmax_r_plus, p.n_r_plus, p.s50_r_plus, p.theta_r_min, p.theta_r_max)
+    return Constants(p.tau_r_minus, p.fgmax_r_minus, p.n_r_minus, p.s50_r_minus, p.theta_r_min, p.theta_r_max)
 
 
 cdef float response(Law* law, Parameters* given, int axis, float s, float theta) noexcept nogil:
     """d ln theta / dt along the fibre (axis 0) or radially (axis 1)."""
-    cdef int case = 2 * axis + (s < 0)  # the order in which Parameters lists f_plus, f_minus, r_plus and r_minus
-    cdef float* limits = &given.theta_f_min + 2 * axis
+    cdef Constants c = constants(given, axis, s >= 0)
     cdef float rate
     if s == 0:
         return 0
-    if law.sigmoid:
-        rate = copysignf(hill(fabsf(s), &given.fgmax_f_plus + 3 * case), s)
+    if law.response == HILL:
+        rate = c.fgmax * hill(s, c.n, c.s50)
     else:
-        rate = s / ((&given.tau_f_plus)[case] * theta)
-    return rate * limiter(theta, limits[0], limits[1], given.gamma) if law.limited else rate
+        rate = (s if law.response == LINEAR else hill(s, c.n, c.s50)) / (c.tau * theta)
+    return rate * limiter(theta, c.lowest, c.highest, given.gamma) if law.limited else rate
 
 
 cdef void apply_law(Law* law, Parameters* given, Tissue* t) noexcept nogil:

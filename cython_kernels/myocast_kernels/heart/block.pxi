@@ -95,7 +95,7 @@ cdef struct Block:
     Side side[2]
     Lanes cross_elastance, septum_shift, radius_shift
     Pericardium pericardium
-    Lanes smallest_cavity, early_inflow, atrial_inflow
+    Lanes early_inflow, atrial_inflow
     Patch* patches
     int first[WALLS + 1]  # a wall's patches are first[wall] to first[wall + 1]
     bint enclosed  # whether any heart has had a pericardium

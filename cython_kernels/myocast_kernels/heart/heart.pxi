@@ -11,12 +11,13 @@ STATUSES = ("ok", "no steady state", "no ejection", "empty cavity", "solver fail
 cdef enum:
     VOLUMES = 8
     DEPTH = 4  # of Anderson mixing
-    CHECKS = 8  # the first probes, by which a heart and its step are judged
+    CHECKS = 11  # the first probes, by which a heart and its step are judged
 
 
 cdef enum:
     LV_END_DIASTOLIC, LV_END_SYSTOLIC, RV_END_DIASTOLIC, RV_END_SYSTOLIC
-    MEAN_ARTERIAL, PEAK_VENTRICULAR, MEAN_FLOW, LEAST_CAVITY
+    MEAN_ARTERIAL, PEAK_VENTRICULAR, MEAN_FLOW
+    LEAST_CAVITY  # add the chamber: 2 * side, and 1 for its ventricle
 
 
 cdef struct Mixer:
@@ -43,6 +44,7 @@ cdef struct Search:
     bint has_state, has_coarser
     bint trusted  # whether this level is known to be fine enough
     Status status
+    int failed_chamber  # as for LEAST_CAVITY, or -1
 
 
 cdef struct Shape:

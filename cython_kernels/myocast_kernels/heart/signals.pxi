@@ -9,7 +9,7 @@ cdef enum:
     WALL_AREA = 28  # add the wall
     CAP_HEIGHT = 31
     RADIUS = 34
-    TIME, PERICARDIAL_PRESSURE, SMALLEST_CAVITY, EARLY_INFLOW, ATRIAL_INFLOW
+    TIME, PERICARDIAL_PRESSURE, EARLY_INFLOW, ATRIAL_INFLOW
     STRETCH  # add 2 * patch
     STRESS
 
@@ -24,7 +24,7 @@ def signal_names(int patches):
         *[f"q_{name}" for name in flows],
         *[f"backflow_{valve}" for valve in VALVES],
         *[f"{quantity}_{wall}" for quantity in ("area", "height") for wall in walls],
-        "radius", "time", "p_pericardium", "smallest_cavity", "early_inflow", "atrial_inflow",
+        "radius", "time", "p_pericardium", "early_inflow", "atrial_inflow",
         *[f"{quantity}_{patch}" for patch in range(patches) for quantity in ("stretch", "stress")],
     ]
 
@@ -56,8 +56,6 @@ cdef float* signal_row(Block* b, int signal) noexcept nogil:
         return b.time
     if signal == PERICARDIAL_PRESSURE:
         return b.pericardium.pressure
-    if signal == SMALLEST_CAVITY:
-        return b.smallest_cavity
     if signal < STRETCH:
         return &b.early_inflow[0] if signal == EARLY_INFLOW else &b.atrial_inflow[0]
     cdef Patch* p = &b.patches[(signal - STRETCH) // 2]
@@ -68,7 +66,7 @@ cdef inline bint is_derived(int signal) noexcept nogil:
     """Whether the step itself has no use for a signal, so that it is computed only when watched."""
     if signal >= STRETCH:
         return (signal - STRETCH) % 2
-    return BACKFLOW <= signal < WALL_AREA or signal >= SMALLEST_CAVITY
+    return BACKFLOW <= signal < WALL_AREA or signal >= EARLY_INFLOW
 
 
 cdef void derive(Block* b, int signal) noexcept nogil:
@@ -76,19 +74,12 @@ cdef void derive(Block* b, int signal) noexcept nogil:
     cdef Valve* valve
     if signal >= STRETCH:
         measure_stress(&b.patches[(signal - STRETCH) // 2])
-    elif signal == SMALLEST_CAVITY:
-        for i in range(LANES):
-            b.smallest_cavity[i] = smaller(smaller_chamber(&b.side[LEFT], i), smaller_chamber(&b.side[RIGHT], i))
-    elif signal > SMALLEST_CAVITY:
+    elif signal >= EARLY_INFLOW:
         split_mitral_inflow(b, atrial_patch(b, LEFT))
     else:
         valve = valve_at(b, signal - BACKFLOW)
         for i in range(LANES):
             valve.backflow[i] = larger(-valve.drop[i], 0) * valve.backward[i]
-
-
-cdef inline float smaller_chamber(Side* s, int i) noexcept nogil:
-    return smaller(s.volume[ATRIUM].now[i], s.volume[VENTRICLE].now[i])
 
 
 cdef void split_mitral_inflow(Block* b, Patch* atrium) noexcept nogil:

@@ -33,7 +33,9 @@ cdef void add_checks(Probes* probes, Block* b) noexcept nogil:
     add_probe(probes, b, PRESSURE + ARTERY, MEAN)
     add_probe(probes, b, PRESSURE + VENTRICLE, MAX)
     add_probe(probes, b, FLOW + VENTRICLE, MEAN)
-    add_probe(probes, b, SMALLEST_CAVITY, MIN)
+    for side in range(2):
+        add_probe(probes, b, VOLUME + 4 * side + ATRIUM, MIN)
+        add_probe(probes, b, VOLUME + 4 * side + VENTRICLE, MIN)
 
 
 cdef int steps_for(Solver* solver, Heart* heart) noexcept nogil:
@@ -55,6 +57,7 @@ cdef void begin_search(Heart* heart, bint nearby) noexcept nogil:
     """Prepare a heart whose parameters have changed. If its state is `nearby`, its level is kept."""
     cdef Search* search = heart.search
     search.status = OK
+    search.failed_chamber = -1
     search.regulator.tries = 0
     search.has_coarser = False
     search.trusted = nearby
@@ -153,12 +156,17 @@ cdef Verdict judge(Solver* solver, Heart* heart) noexcept nogil:
     """Decide on a heart that is steady on its level."""
     cdef Search* search = heart.search
     cdef float* checks = heart.readings
+    cdef int least = LEAST_CAVITY
+    cdef int k
+    for k in range(LEAST_CAVITY, CHECKS):
+        least = k if checks[k] < checks[least] else least
+    search.failed_chamber = -1 if has_ejected(heart) else 3 if checks[LV_END_SYSTOLIC] > 0 else 1
     if search.has_coarser:
         if not has_ejected(heart) and not search.coarser_checks[MEAN_FLOW] > 0:
             search.status = NO_EJECTION
             return FINISHED
         search.trusted = step_error(heart, solver.block.first) <= 0.0025
-        if checks[LEAST_CAVITY] < -fabsf(checks[LEAST_CAVITY] - search.coarser_checks[LEAST_CAVITY]):
+        if checks[least] < -fabsf(checks[least] - search.coarser_checks[least]):
             search.trusted = True  # no shorter step would fill the cavity
     if search.trusted or search.level == 0:
         if regulate(heart, 5e-4 if search.trusted else 0.01):
@@ -167,8 +175,8 @@ cdef Verdict judge(Solver* solver, Heart* heart) noexcept nogil:
     if search.trusted:
         if not has_ejected(heart):
             search.status = NO_EJECTION
-        elif checks[LEAST_CAVITY] <= 0:
-            search.status = EMPTY_CAVITY
+        elif checks[least] <= 0:
+            search.status, search.failed_chamber = EMPTY_CAVITY, least - LEAST_CAVITY
         return FINISHED
 
     cdef Verdict verdict = try_finer(search, SOLVER_FAILURE if has_ejected(heart) else NO_EJECTION)

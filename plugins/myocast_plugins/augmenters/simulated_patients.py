@@ -1,24 +1,20 @@
 """The `simulated-patients` augmenter: rows whose measurements and labels come from the simulator."""
 
-import json
 import threading
 
-import attrs
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import field, frozen
 
 from myocast import InputError
 from myocast.contracts import REAL, Additions, Augmenter, Lesson
 from myocast.contracts.problem import Array
-from myocast.files import plain
 from myocast.options import option
 from myocast.seeds import seeded
 from myocast_plugins.featurizers.twin.measurements import check_units, read_measurements
 from myocast_plugins.population import Population
 
 NEIGHBOURS = 40
-_pools: dict[str, pd.DataFrame] = {}  # the last one, which every fold shares: it owes nothing to any patient
 _drawing = threading.Lock()
 
 
@@ -28,6 +24,8 @@ class SimulatedPatients(Population, Augmenter):
     rows: int = option(1000, help="how many to add", low=1, high=10**6)
     weight: float = option(3, help="the most that they may weigh, as a multiple of the real rows", low=0.01, high=1000)
     pool: int = option(8000, help="simulated patients to choose them from", low=100, high=10**6)
+    #: By their outputs. Every fold shares them, as they owe nothing to any patient.
+    _pools: dict[tuple[str, ...], pd.DataFrame] = field(factory=dict, init=False, eq=False, repr=False)
 
     def augment(self, lesson: Lesson, rng: np.random.Generator) -> Additions:
         real = lesson.rows[lesson.origin == REAL].reset_index(drop=True)
@@ -65,12 +63,10 @@ class SimulatedPatients(Population, Augmenter):
         return Additions(rows, labels, self.weight, ["These patients are simulated."])
 
     def _pool(self, outputs: list[str]) -> pd.DataFrame:
-        key = json.dumps(plain([attrs.asdict(self, recurse=False), outputs, id(self.simulator.get("target"))]))
         with _drawing:
-            if key not in _pools:
-                _pools.clear()
-                _pools[key] = self.draw(self.pool, outputs, seeded(0, "pool"))
-            return _pools[key]
+            if tuple(outputs) not in self._pools:
+                self._pools[tuple(outputs)] = self.draw(self.pool, outputs, seeded(0, "pool"))
+            return self._pools[tuple(outputs)]
 
 
 def _nearest(real: Array, pool: Array) -> np.ndarray:

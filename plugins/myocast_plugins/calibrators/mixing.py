@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
+from scipy.linalg import solve_triangular
 
 from myocast.contracts.problem import Array
 
 MOST_COMPONENTS = 48
+THINNEST = 1e-15  # of a region, as a share of the cube's side
 WIDENING = 1.3  # of the covariances, so that the mixture reaches the region's corners
 
 
@@ -53,21 +55,23 @@ class Mixture:
     def __init__(self, points: Array, rng: np.random.Generator) -> None:
         points = rng.permutation(points)[:4096]
         count, width = points.shape
-        overall = np.atleast_2d(np.cov(points.T)) if count > width + 1 else np.eye(width) * 1e-3
-        overall += np.diag(1e-9 * np.diag(overall) + 1e-24)
-        whitened = np.linalg.solve(np.linalg.cholesky(overall), points.T).T
+        # By QR, as a covariance would square the ratio of a thin region's sides, and so lose the thin one to rounding.
+        middle = points.mean(axis=0)
+        spread = (points - middle) / np.sqrt(count - 1) if count > width + 1 else np.eye(width) * 0.03
+        overall = np.transpose(np.linalg.qr(np.vstack([spread, THINNEST * np.eye(width)]), mode="r"))
+        whitened = solve_triangular(overall, (points - middle).T, lower=True).T
         with warnings.catch_warnings(action="ignore"):  # an empty cluster is simply left out
             wanted = int(np.clip(count // (2 * width * (width + 4)), 1, MOST_COMPONENTS))
             labels = kmeans2(whitened, wanted, iter=6, minit="points", rng=rng)[1]
-        groups = [points[labels == label] for label in np.unique(labels)]
+        groups = [whitened[labels == label] for label in np.unique(labels)]
         # A broad component for all keeps a stray point from sticking.
         fitted = [(len(group), group.mean(axis=0), np.cov(group.T)) for group in groups if len(group) > 2 * width + 2]
-        sizes, centres, covariances = zip(*fitted, (0.03 * count, points.mean(axis=0), 1.5 * overall), strict=True)
+        sizes, centres, covariances = zip(*fitted, (0.03 * count, np.zeros(width), 1.5 * np.eye(width)), strict=True)
         self.weights = np.array(sizes) / sum(sizes)
-        self.centres = np.array(centres)
-        self.factors = np.linalg.cholesky([WIDENING * covariance + 1e-12 * overall for covariance in covariances])
+        self.centres = middle + np.array(centres) @ overall.T
+        self.factors = overall @ np.linalg.cholesky([WIDENING * one + 1e-12 * np.eye(width) for one in covariances])
         self.whiteners = np.linalg.inv(self.factors)
-        self.offsets = np.log(self.weights) - np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
+        self.offsets = np.log(self.weights) - np.log(abs(np.diagonal(self.factors, axis1=1, axis2=2))).sum(axis=1)
 
     def log_parts(self, points: Array) -> Array:
         """[point, component]"""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from myocast.batches import failure_counts
 from myocast.contracts import OK, Bench, NothingFits, Stage
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
 from myocast.frames import frame
-from myocast.model import failure_counts
 
 SMALLEST_BUDGET = 30
 

@@ -24,15 +24,14 @@ _restore: list[int] = []
 def one_thread() -> Iterator[None]:
     """So that results do not depend on the cores, and the caller can use them. The global setting is put back."""
     with _lock:
-        _restore.append(_restore[0] if _restore else torch.get_num_threads())
+        threads = torch.get_num_threads()  # in a new thread, this call also keeps torch from choosing later
+        _restore.append(_restore[0] if _restore else threads)
         torch.set_num_threads(1)
     try:
         yield
     finally:
         with _lock:
-            threads = _restore.pop()
-            if not _restore:
-                torch.set_num_threads(threads)
+            torch.set_num_threads(_restore.pop())  # each thread has its own setting, and passes it on to new ones
 
 
 class Scaling(NamedTuple):

@@ -1,22 +1,19 @@
-"""The `shap` explainer. It sees a model only through its predictions, so one method serves every predictor."""
+"""The `shap` explainer: permutation Shapley values, which serve every predictor alike.
+
+The shap package gives the same values, and the tests compare them. It has to predict a whole row for each changed
+feature, so its cost grows with the square of the features.
+"""
 
 from collections.abc import Callable
 
-import numba
 import numpy as np
 import pandas as pd
 from attrs import frozen
 
 from myocast.contracts import Explainer
+from myocast.contracts.predictor import Walk, walk
 from myocast.contracts.problem import Array
 from myocast.options import option
-
-# Compiling shap's few loops takes longer at every start than running them uncompiled ever does.
-_was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, True
-try:
-    import shap
-finally:
-    numba.config.DISABLE_JIT = _was_disabled
 
 
 @frozen
@@ -32,24 +29,23 @@ class Shap(Explainer):
         background: pd.DataFrame,
         rng: np.random.Generator,
     ) -> Array:
-        outputs = predict(background).shape[1]
+        totals = np.zeros((*rows.shape, predict(background[:1]).shape[1]))
         if not rows.shape[1]:
-            return np.zeros((len(rows), 0, outputs))
-        # shap takes values within 1e-8 for equal, so it gets each value's place in a table of the distinct ones.
-        values = pd.concat([background, rows]).to_numpy(float)
-        distinct, places = np.unique(values, return_inverse=True)
-        places = places.reshape(values.shape).astype(float)
+            return totals
+        walk_to = predict.walker(rows, background) if hasattr(predict, "walker") else _walker(predict, rows, background)
+        # The same orders for every row, and whatever the order of the table's columns.
+        by_name = np.argsort(rows.columns.astype(str))
+        orders = [by_name[rng.permutation(len(by_name))] for _ in range(self.permutations)]
+        for row in range(len(rows)):
+            for order in [*orders, *(order[::-1] for order in orders)]:
+                totals[row, order] += np.diff(walk_to(row, order).mean(axis=1), axis=0)
+        return totals / (2 * self.permutations)
 
-        def of_places(chosen: Array) -> Array:
-            return predict(pd.DataFrame(distinct[chosen.astype(int)], columns=rows.columns, copy=False))
 
-        state = np.random.get_state()  # shap seeds and uses the global generator
-        try:
-            masker = shap.maskers.Independent(places[: len(background)], max_samples=len(background))
-            explainer = shap.PermutationExplainer(of_places, masker, seed=int(rng.integers(2**31)))
-            evaluations = self.permutations * (2 * rows.shape[1] + 1)
-            sizes = {"max_evals": evaluations, "batch_size": evaluations}
-            found = explainer(places[len(background) :], main_effects=False, silent=True, **sizes)
-        finally:
-            np.random.set_state(state)
-        return np.reshape(found.values, (*rows.shape, outputs))
+def _walker(predict: Callable[[pd.DataFrame], Array], rows: pd.DataFrame, background: pd.DataFrame) -> Walk:
+    starts, ends, stops = background[rows.columns].to_numpy(float), rows.to_numpy(float), np.arange(rows.shape[1] + 1)
+
+    def predict_array(values: Array) -> Array:
+        return predict(pd.DataFrame(values, columns=rows.columns, copy=False))
+
+    return lambda row, order: walk(predict_array, starts, ends[row], order, stops)

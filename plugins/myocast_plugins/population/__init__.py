@@ -11,25 +11,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from attrs import Factory, frozen
+from attrs import Factory, asdict, frozen
+from scipy import special
 from scipy.special import ndtr
 
 from myocast import InputError, units
+from myocast.batches import all_or_nothing, failure_counts, run_here
 from myocast.contracts import OK, Box, Quantity, Range
 from myocast.contracts.problem import Array
 from myocast.errors import NoResult, located
-from myocast.model import Model, failure_counts, run_here
-from myocast.options import option
+from myocast.model import Model
+from myocast.options import Saved, option
 from myocast.tables import find_column, has_column
-from myocast_plugins.population import adults
+from myocast_plugins.population import adults, format_1
+from myocast_plugins.simulators.triseg import TriSeg
+from myocast_plugins.simulators.triseg.preset import BUILT_IN
 
 ERROR = re.compile(r"(?:([\d.]+) *%)? *\+? *([\d.]+(?:e-?\d+)?)?")
 OTHER_ERROR = "10%"
-HUMAN_PRESETS = ("human", "human-16")
 
 
 @frozen
-class Population:
+class Population(Saved):
     preset: str = option("human", help="of triseg; the default priors are for adults", file=True)
     set: dict[str, float] = option(Factory(dict), help="parameters to fix, such as the growth law's")
     vary: dict[str, Any] = option(Factory(dict), help="priors as in a stage, added to the defaults or in their place")
@@ -42,19 +45,41 @@ class Population:
     simulator: dict[str, Any] = option(
         Factory(dict), help="another simulator's `use` and options", file=True, code=True
     )
+    definition: dict[str, Any] | None = option(None, help="the preset as a run saves it; `vary` then has every prior")
+
+    def saved_options(self) -> Mapping[str, Any]:
+        if not self.is_heart:
+            return {}
+        used = [*self.recognised, *self._by_name(self.columns)]
+        errors = {name: self.default_errors[name] for name in used if name in self.default_errors}
+        return {
+            "definition": self.model.simulator.saved_options()["definition"],
+            "vary": {name: asdict(span, filter=lambda _, value: value is not None) for name, span in self.box.items()},
+            "typical": self.soft_limits,
+            "errors": errors | self._by_name(self.errors),
+        }
+
+    @classmethod
+    def upgraded_options(cls, options: Mapping[str, Any], saved_format: int) -> Mapping[str, Any]:
+        return format_1.upgraded(options) if saved_format == 1 else options
 
     @cached_property
     def is_heart(self) -> bool:
-        return self.simulator.get("use", "triseg") == "triseg"
+        return self.simulator.get("use", "triseg") in ("triseg", "myocast:triseg")
 
     @cached_property
     def is_adult(self) -> bool:
-        preset = self.simulator_table.get("preset", "")
-        return self.is_heart and (preset in HUMAN_PRESETS or bool(Path(preset).suffix))
+        """Whether the default priors apply."""
+        simulator = self.model.simulator
+        bases = set(simulator.heart.preset.bases) if isinstance(simulator, TriSeg) else set()
+        return "human" in bases and bases.isdisjoint(["rat", "mouse"]) and not self.definition
 
     @cached_property
     def simulator_table(self) -> dict[str, Any]:
-        table: dict[str, Any] = ({"preset": self.preset} if self.is_heart else {}) | self.simulator
+        if self.preset != "human" and (not self.is_heart or self.simulator.get("preset", self.preset) != self.preset):
+            raise InputError(f"preset is {self.preset!r}, but `simulator` describes another. Give one of them")
+        heart = {"preset": self.preset} | ({"definition": self.definition} if self.definition else {})
+        table: dict[str, Any] = (heart if self.is_heart else {}) | self.simulator
         return table | {"set": {**table.get("set", {}), **self.set}}
 
     @cached_property
@@ -63,18 +88,39 @@ class Population:
 
     @cached_property
     def box(self) -> Box:
-        defaults = {
-            name: span for name, span in adults.PRIORS.items() if self.is_adult and name not in self.model.fixed
-        }
+        defaults = {name: span for name, span in adults.PRIORS.items() if self.is_adult and not self._is_set(name)}
         with located("vary"):
             own = dict(zip(self.model.free_parameters(self.vary), self.vary.values(), strict=True))
             if not defaults | own:
-                raise InputError("the default priors are for human hearts. Give each parameter's range")
+                raise InputError(
+                    "the default priors are for human hearts, in a preset that is based on `human`. Give each"
+                    " parameter's range"
+                )
             box = Box()
             for name, given in (defaults | own).items():
                 with located(name):
                     box[name] = Range.read(given)
+                for bound in box[name].range:
+                    self.model.value(name, bound)
         return box
+
+    def _is_set(self, parameter: str) -> bool:
+        """By `set`, or by the user's own preset file, whose values a default prior must not replace."""
+        simulator = self.model.simulator
+        assert isinstance(simulator, TriSeg)
+        preset = simulator.heart.preset
+        return parameter in self.model.fixed or (
+            preset.bases[-1] not in BUILT_IN and parameter in preset.layers[-1].baseline
+        )
+
+    @cached_property
+    def default_errors(self) -> Mapping[str, str]:
+        return adults.ERRORS if self.is_heart else {}
+
+    @cached_property
+    def recognised(self) -> list[str]:
+        """The outputs whose name alone makes a column a measurement."""
+        return [] if self.definition else [name for name in self.default_errors if name not in adults.AMBIGUOUS]
 
     @cached_property
     def soft_limits(self) -> dict[str, tuple[float, float]]:
@@ -91,7 +137,7 @@ class Population:
         )
 
     def simulate(self, parameters: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
-        return run_here(self.model.simulator, self.model.complete(parameters), outputs)[[*outputs, "status"]]
+        return all_or_nothing(run_here(self.model.simulator, self.model.complete(parameters), outputs), outputs)
 
     def draw(self, count: int, outputs: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
         """The parameters and true outputs of simulated patients from the prior."""
@@ -114,17 +160,17 @@ class Population:
         return np.where(result["status"] == OK, -0.5 * terms, -np.inf)
 
     def measured(self, true: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-        """Outputs with measurement noise."""
+        """Outputs with measurement noise, cut off where a value would be impossible."""
         noisy = {}
         for name in true.columns:
             values, quantity = true[name].to_numpy(), self.model.output(name)[1]
-            noisy[name] = np.clip(rng.normal(values, self.error(name, values)), quantity.low, quantity.high)
+            error = self.error(name, values)
+            lower, upper = (special.ndtr((limit - values) / error) for limit in (quantity.low, quantity.high))
+            noisy[name] = values + error * special.ndtri(rng.uniform(lower, upper))
         return pd.DataFrame(noisy, true.index)
 
     def error(self, output: str, values: Array) -> Array:
-        given = self._by_name(self.errors).get(
-            output, adults.ERRORS.get(output, OTHER_ERROR) if self.is_heart else OTHER_ERROR
-        )
+        given = self._by_name(self.errors).get(output, self.default_errors.get(output, OTHER_ERROR))
         match = ERROR.fullmatch(str(given).strip())
         percent, absolute = (pd.to_numeric(part or 0, errors="coerce") for part in match.groups()) if match else (0, 0)
         if not percent + absolute > 0:
@@ -147,10 +193,13 @@ class Population:
         """The column of each output that is measured and each parameter that is known."""
         outputs = self.model.simulator.outputs()
         if self.is_heart and outputs:
-            sure = [name for name in outputs if has_column(table, f"{name}_sd") and not self.is_invasive(name)]
-            named = [*adults.ERRORS, *sure, *(name for name in adults.KNOWN if name not in self.model.fixed)]
+            sure = [name for name in outputs if name not in adults.AMBIGUOUS and has_column(table, f"{name}_sd")]
+            sure = [name for name in sure if not self.is_invasive(name)]
+            named = [*self.recognised, *sure, *(name for name in adults.KNOWN if name not in self.model.fixed)]
         else:
             named = list(outputs or ()) or [name[:-3] for name in table.columns if name.endswith("_sd")]
+        if parameters := [name for name in self.errors if self.is_parameter(name)]:
+            raise InputError(f"errors: {parameters[0]} is a parameter, whose column is taken as exact")
         named += [name for name in self._by_name(self.errors) if not self.is_invasive(name)]
         with located("columns"):
             given = {

@@ -4,37 +4,37 @@ import math
 from typing import Any
 
 
-def _bell(low: float, high: float) -> dict[str, Any]:
+def log_normal(low: float, high: float) -> dict[str, Any]:
     """Log-normal, cut off at these bounds, which are 3 SD from its median."""
     return {"range": [low, high], "prior": "log-normal", "mean": math.sqrt(low * high), "sd": math.log(high / low) / 6}
 
 
 PRIORS = {
-    "hr": _bell(42, 125),
-    "sf_act": _bell(0.018, 0.3),
-    "sf_act_rfw": _bell(0.015, 0.3),
-    "c3": _bell(1.5e-5, 2e-3),
-    "tad": _bell(280, 480),
-    "am_ref_lfw": _bell(3600, 18_000),
-    "vw_lfw": _bell(25_000, 250_000),
-    "thickness_sw": _bell(5, 22),
-    "area_ratio_rfw": _bell(0.65, 3.2),
-    "thickness_rfw": _bell(1.6, 8),
-    "area_ratio_la": _bell(0.33, 1),
-    "area_ratio_ra": _bell(0.33, 1),
-    "sbv": _bell(400, 2600),
-    "ras": _bell(0.4, 3.6),
-    "rap": _bell(0.01, 1.6),
-    "cas": _bell(0.4, 3.6),
-    "cap": _bell(0.5, 12),
-    "rmvb": _bell(0.05, 1000),
-    "rtvb": _bell(0.01, 600),
+    "hr": log_normal(42, 125),
+    "sf_act": log_normal(0.018, 0.3),
+    "sf_act_rfw": log_normal(0.015, 0.3),
+    "c3": log_normal(1.5e-5, 2e-3),
+    "tad": log_normal(280, 480),
+    "am_ref_lfw": log_normal(3600, 18_000),
+    "vw_lfw": log_normal(25_000, 250_000),
+    "thickness_sw": log_normal(5, 22),
+    "area_ratio_rfw": log_normal(0.65, 3.2),
+    "thickness_rfw": log_normal(1.6, 8),
+    "area_ratio_la": log_normal(0.33, 1),
+    "area_ratio_ra": log_normal(0.33, 1),
+    "sbv": log_normal(400, 2600),
+    "ras": log_normal(0.4, 3.6),
+    "rap": log_normal(0.01, 1.6),
+    "cas": log_normal(0.4, 3.6),
+    "cap": log_normal(0.5, 12),
+    "rmvb": log_normal(0.05, 1000),
+    "rtvb": log_normal(0.01, 600),
 }
 
 #: Means and SDs. Independent parameters alone would give many hearts that no living patient has.
 TYPICAL = {"MAP": (92.0, 15.0), "LAP": (10.0, 7.0), "RAP": (5.0, 5.0), "CO": (5.0, 1.6)}
 
-#: Columns of these names are measurements. Outputs such as MVO and PVC mean other things in a clinic.
+#: Columns of these names are measurements, unless they are AMBIGUOUS.
 ERRORS = {
     **dict.fromkeys(["LVEDV", "LVESV", "LVSV"], "7% + 3"),
     **dict.fromkeys(["RVEDV", "RVESV", "RVSV", "LAMaxV", "LAMinV", "RAMaxV", "RAMinV"], "10% + 3"),
@@ -52,6 +52,10 @@ ERRORS = {
     "CO": "12%",
     "EA": "20%",
 }
+#: In a clinic these also name an artery, an elastance, an obstruction, an ectopic beat and so on.
+AMBIGUOUS = ("LAD", "RAD", "EA", "CI", *(f"{valve}{event}" for valve in ("MV", "AV", "TV", "PV") for event in "OC"))
+#: No living heart has none of these, so a 0 stands for something else.
+NEVER_ZERO = {*ERRORS, "CI"} - {"LVRF", "RVRF"}
 KNOWN = ("hr",)
 HIDDEN = ("mPAP", "LVEDP", "LAP", "MAP", "CO", "LVRF", "peak_stress_lfw", "peak_stress_rfw")
 NONINVASIVE_PRESSURES = ("SBP", "DBP", "MAP")

@@ -10,7 +10,7 @@ from scipy.optimize import nnls
 from sklearn.base import BaseEstimator, clone
 
 from myocast.contracts import InnerFolds, Predictor, Tuned
-from myocast.contracts.predictor import Params, Task
+from myocast.contracts.predictor import Params, Task, walk_estimator
 from myocast.contracts.problem import Array
 from myocast.errors import unknown
 from myocast.files import read_json
@@ -56,6 +56,10 @@ class Blend(BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, inputs: Array) -> Array:
         return self._mean([member.predict_proba(inputs) for member in self.members_.values()])
 
+    def walk(self, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
+        walks = [walk_estimator(member, self.task, starts, end, order, stops) for member in self.members_.values()]
+        return self._mean(walks if self.task == "classification" else [np.clip(one, *self.bounds_) for one in walks])
+
     def _mean(self, outputs: list[Array]) -> Array:
         return np.average(outputs, axis=0, weights=[self.weights[name] for name in self.members_])
 
@@ -74,7 +78,7 @@ class Auto(Predictor):
         tuned = {
             name: folds.search(member, -(-folds.trials // 3), CLEAR_GAIN)
             for name, member in self._members().items()
-            if name != "svm" or folds.shape.rows <= MOST_SVM_ROWS
+            if name != "svm" or name in self.params or folds.shape.rows <= MOST_SVM_ROWS
         }
         weights = _weights(np.column_stack([one.held_out.ravel() for one in tuned.values()]), folds.observed)
         kept = {name: weight for name, weight in zip(tuned, weights.tolist(), strict=True) if weight}

@@ -1,6 +1,7 @@
 """`gbdt`, `dart` and `goss`, on LightGBM."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,9 +12,10 @@ from sklearn.base import BaseEstimator
 
 from myocast import InputError
 from myocast.contracts import Predictor, Shape, Span
-from myocast.contracts.predictor import Params, Space, Task
+from myocast.contracts.predictor import Params, Space, Task, estimator_outputs, walk
 from myocast.contracts.problem import Array
 from myocast.errors import unknown
+from myocast_plugins.predictors.lightgbm_names import SPELLINGS, default_settings, main_name
 
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
 #: A quick first model ranks the columns. The share `screen` of them is kept: on few rows, idle ones cost accuracy.
@@ -22,6 +24,21 @@ SCOUT |= {"boosting": "gbdt", "extra_trees": False, "linear_tree": False, "reg_l
 SCOUT_ROUNDS = 50
 FEWEST_SCREENED = 16  # columns
 DEFAULTS = {"max_bin": 63, "min_data_in_bin": 1, "linear_lambda": 10}
+NO_VALIDATION = ("early_stopping_round", "early_stopping_min_delta")
+OF_DART, OF_GOSS = (
+    ("drop_rate", "max_drop", "skip_drop", "uniform_drop", "xgboost_dart_mode"),
+    ("top_rate", "other_rate"),
+)
+#: Objectives that refit each leaf's value, which LightGBM cannot do for linear leaves.
+MEDIAN_LIKE = (
+    "l1",
+    "regression_l1",
+    "mae",
+    "mean_absolute_error",
+    "quantile",
+    "mape",
+    "mean_absolute_percentage_error",
+)
 FILE = "lightgbm.txt"
 
 
@@ -36,6 +53,8 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         params = dict(self.params or {})
         rounds = int(params.pop("n_estimators", 100))
         if self.task == "classification":
+            if "objective" in params:
+                raise InputError("params: a classifier's objective follows from its classes, and cannot be set")
             count = int(labels.max()) + 1
             params |= {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
 
@@ -65,6 +84,12 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         outputs = self._outputs(inputs)
         return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else outputs
 
+    def walk(self, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
+        """Only a column that some tree splits on can change the outputs."""
+        changes = np.append(0, (self.booster_.feature_importance()[order] > 0).cumsum())[stops]
+        _, first, same_as = np.unique(changes, return_index=True, return_inverse=True)
+        return walk(partial(estimator_outputs, self, task=self.task), starts, end, order, stops[first])[same_as]
+
     def _outputs(self, inputs: Array) -> Any:
         return self.booster_.predict(inputs, num_threads=1)
 
@@ -72,15 +97,21 @@ class Trees(BaseEstimator):  # type: ignore[misc]
 @frozen
 class Gbdt(Predictor):
     fixed: ClassVar[Params] = {"subsample_freq": 1}  # without it, subsample does nothing
+    #: Settings that LightGBM would take and not use.
+    idle: ClassVar[tuple[str, ...]] = (*NO_VALIDATION, *OF_DART, *OF_GOSS)
 
     def __attrs_post_init__(self) -> None:
-        aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
-        ours = [*self.space(Shape("regression", 100, 100)), *self.fixed, *DEFAULTS, "seed"]
-        for name in self.params:  # LightGBM would ignore a misspelt name, and choose between two for one thing
-            same = next((names for names in aliases.values() if name in names), None)
-            if same is None and name not in ours:
-                raise unknown("LightGBM parameter", name, [*ours, *aliases])
-            for spelling in set(ours).intersection(same or ()) - {name}:
+        ours = [*self.space(Shape("regression", 100, 100)), *self.fixed, *DEFAULTS, "seed", "objective"]
+        for name, value in self.params.items():
+            if name in ours:
+                continue
+            # LightGBM would ignore a misspelt name, and choose between two for one thing.
+            meaning = main_name(name, value)
+            if meaning is None:
+                raise unknown("LightGBM parameter", name, [*ours, *default_settings()])
+            if meaning in self.idle and self.params.keys().isdisjoint(["boosting", "data_sample_strategy"]):
+                raise InputError(f"params: {name} has no effect on {type(self).__name__.lower()}")
+            if (spelling := SPELLINGS.get(meaning, meaning)) in ours:
                 raise InputError(f"params: write {spelling} for {name}")
 
     def space(self, shape: Shape) -> Space:
@@ -88,7 +119,7 @@ class Gbdt(Predictor):
         return {  # in the order in which they are worth trying
             "n_estimators": Span(60, 500, 150),
             "extra_trees": [True, False],
-            "linear_tree": [False, True],
+            "linear_tree": [False] if self.params.get("objective") in MEDIAN_LIKE else [False, True],
             **screen,
             "num_leaves": Span(3, int(np.clip(shape.rows // 35, 6, 63)), 5),
             "colsample_bytree": Span(0.3, 1.0, 0.6, log=False),
@@ -115,6 +146,7 @@ class Gbdt(Predictor):
 @frozen
 class Dart(Gbdt):
     fixed: ClassVar[Params] = Gbdt.fixed | {"boosting": "dart"}
+    idle: ClassVar[tuple[str, ...]] = (*NO_VALIDATION, *OF_GOSS)
 
     def space(self, shape: Shape) -> Space:
         # Dropping trees shrinks them, so it needs longer steps, and its cost grows with the square of their number.
@@ -126,9 +158,12 @@ class Dart(Gbdt):
 @frozen
 class Goss(Gbdt):
     fixed: ClassVar[Params] = {"data_sample_strategy": "goss"}
+    idle: ClassVar[tuple[str, ...]] = (*NO_VALIDATION, *OF_DART, "bagging_fraction", "bagging_freq")
 
     def space(self, shape: Shape) -> Space:
         shared = {
             name: span for name, span in super().space(shape).items() if name != "subsample"
         }  # it excludes bagging
-        return shared | {"top_rate": Span(0.1, 0.5, 0.3, log=False), "other_rate": Span(0.1, 0.5, 0.3, log=False)}
+        room = 1 - sum(self.params.get(name, 0) for name in OF_GOSS)  # the two rates add up to 1 at most
+        high = min(0.5, 0.999 * room)
+        return shared | dict.fromkeys(OF_GOSS, Span(high / 5, high, 0.6 * high, log=False))

@@ -1,41 +1,19 @@
 """`random-forest` and `adaboost`, on scikit-learn."""
 
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from attrs import frozen
 from sklearn import ensemble, tree
 
-from myocast.contracts import Predictor, Shape, Span
+from myocast.contracts import Shape, Span
 from myocast.contracts.predictor import Params, Space, Task
-
-LEAF = -1
-
-
-@frozen
-class _OfTrees(Predictor):
-    trusted_types: ClassVar[tuple[str, ...]] = ("sklearn.tree._tree.Tree",)
-
-    def load(self, folder: Path, trust: bool) -> Any:
-        """scikit-learn follows a tree's indices unchecked, which is why skops does not trust it. So check them."""
-        estimator = super().load(folder, trust)
-        if type(estimator) not in [type(self.estimator(task, {}, 0)) for task in self.tasks]:
-            raise ValueError("it holds another kind of model")
-        for member in estimator.estimators_:
-            nodes = member.tree_
-            inner = np.flatnonzero(nodes.children_left != LEAF)
-            children = np.array([nodes.children_left[inner], nodes.children_right[inner]])
-            forward = (
-                (children > inner) & (children < nodes.node_count)
-            ).all() and 0 < nodes.node_count <= nodes.capacity
-            if not (forward and np.isin(nodes.feature[inner], range(estimator.n_features_in_)).all()):
-                raise ValueError("a tree's indices are out of range")
-        return estimator
+from myocast_plugins.predictors.exporting import Exported, tree_ensemble
+from myocast_plugins.predictors.portable import Portable
 
 
 @frozen
-class RandomForest(_OfTrees):
+class RandomForest(Exported):
     def space(self, shape: Shape) -> Space:
         leaf = Span(1, max(shape.rows // 15, 3), int(np.clip(shape.rows // 100, 2, 30)))
         return {"max_features": Span(0.08, 1.0, 0.33), "min_samples_leaf": leaf}
@@ -47,9 +25,12 @@ class RandomForest(_OfTrees):
         forest = ensemble.RandomForestRegressor if task == "regression" else ensemble.RandomForestClassifier
         return forest(random_state=seed).set_params(**params)
 
+    def exported(self, fitted: Any) -> Portable:
+        return tree_ensemble(fitted, np.ones(len(fitted.estimators_)), "mean")
+
 
 @frozen
-class AdaBoost(_OfTrees):
+class AdaBoost(Exported):
     def space(self, shape: Shape) -> Space:
         return {
             "n_estimators": Span(20, 100, 50),
@@ -62,3 +43,6 @@ class AdaBoost(_OfTrees):
         if task == "regression":
             return ensemble.AdaBoostRegressor(tree.DecisionTreeRegressor(), random_state=seed).set_params(**params)
         return ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(), random_state=seed).set_params(**params)
+
+    def exported(self, fitted: Any) -> Portable:
+        return tree_ensemble(fitted, fitted.estimator_weights_, "vote" if hasattr(fitted, "classes_") else "median")

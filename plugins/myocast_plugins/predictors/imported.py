@@ -19,6 +19,10 @@ class Imported(Predictor):
     path: str = option("", help='as in "sklearn.linear_model.HuberRegressor", which `use` may also say')
     search: dict[str, list[Any]] = option(Factory(dict), help="for a hyperparameter, two bounds, or other choices")
 
+    def __attrs_post_init__(self) -> None:
+        if both := self.params.keys() & self.search.keys():
+            raise InputError(f"{min(both)} is under both params and search. Give it in one place")
+
     @property
     def tasks(self) -> tuple[Task, ...]:
         return ("classification",) if is_classifier(self.estimator("regression", self.params, 0)) else ("regression",)

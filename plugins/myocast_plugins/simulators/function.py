@@ -1,10 +1,9 @@
 """The `function` simulator: a user's Python function."""
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from attrs import field, frozen
 
@@ -13,8 +12,6 @@ from myocast.contracts import Quantity, Simulator
 from myocast.errors import InputError, unknown
 from myocast.options import option
 from myocast.user_code import UserFunction
-
-_one_at_a_time = threading.RLock()  # on a Dask worker with several threads too
 
 
 @frozen
@@ -26,6 +23,7 @@ class Function(Simulator):
     batch: int = option(1024, help="the most rows for one call", low=1)
     parallel: bool = option(False, help="whether it may be called from several threads at once")
     _function: UserFunction = field(init=False, eq=False, repr=False)
+    _constants: set[Hashable] = field(factory=set, init=False, eq=False, repr=False)  # outputs that were found to be
 
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "_function", UserFunction(self.target))
@@ -37,14 +35,40 @@ class Function(Simulator):
     def threadsafe(self) -> bool:
         return self.parallel
 
+    @property
+    def keeps_whole_numbers(self) -> bool:
+        return True
+
     def batch_rows(self, parameters: Sequence[str], outputs: Sequence[str]) -> int:
         return self.batch
 
     def simulate(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
+        result = self._call(table)
+        if isinstance(result, pd.DataFrame) and len(result) == len(table) > 1:
+            self._refuse_one_value_for_all(table, result)
+        return result
+
+    def _refuse_one_value_for_all(self, table: pd.DataFrame, result: pd.DataFrame) -> None:
+        """A function that is written for one row at a time gives one value for a batch. A true constant is kept."""
+        numbers = result.select_dtypes("number")
+        doubted = [name for name, same in (numbers == numbers.iloc[0]).all().items() if same]
+        if self._constants.issuperset(doubted):
+            return
+        for row in 0, len(table) - 1:
+            alone = self._call(table.iloc[[row]].reset_index(drop=True)).reindex(columns=doubted)
+            for name in doubted:
+                if not np.isclose(alone[name].iloc[0], result[name].iloc[0], rtol=1e-9, atol=0):
+                    raise InputError(
+                        f"the function gives one value of {name!r} for a whole table of {len(table)} rows. It must give"
+                        " one for each row or, if it is written for one row at a time, have `batch = 1`"
+                    )
+        if len(table.drop_duplicates()) > 1:
+            self._constants.update(doubted)
+
+    def _call(self, table: pd.DataFrame) -> pd.DataFrame:
         function = self._function.load()
         try:
-            with nullcontext() if self.parallel else _one_at_a_time:
-                result = function(table.copy())
+            result = function(table.copy())
         except (KeyError, AttributeError) as error:
             if (column := _column_sought(error, table)) is None:
                 raise

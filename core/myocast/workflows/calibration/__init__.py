@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from myocast import names, runs
-from myocast.contracts import Box, Calibration, Calibrator, NothingFits, Section, Stage
+from myocast.contracts import Box, Calibration, Calibrator, Note, NothingFits, Section, Stage
 from myocast.errors import InputError, NoResult, located
 from myocast.files import PathLike
 from myocast.observations import Limits, total_sd
@@ -46,22 +46,26 @@ def calibrate(
 
     with workspace(read, "calibration", choices, out, overwrite, jobs, scheduler) as space:
         finished: list[Finished] = []
+        failure = None
         for spec in read.stages:
             try:
                 with located(f"stage {spec.name!r}"):
                     finished.append(_run_stage(space, calibrator.component, spec, finished))
             except NoResult as error:
-                reason = f"The stage {spec.name!r} has no draws. {error}"
-                space.writer.update(status=runs.NO_RESULT, reason=reason)
-                write_calibration_report(
-                    space, finished, reason, error.sections if isinstance(error, NothingFits) else ()
+                sections = error.sections if isinstance(error, NothingFits) else ()
+                failure = NothingFits(
+                    " ".join([f"The stage {spec.name!r} has no draws. {error}", *space.resumption]), sections
                 )
-                raise NoResult(f"{reason}\nSee {space.writer.folder / runs.REPORT}") from None
+                space.writer.update(status=runs.NO_RESULT, reason=str(failure))
+                break
             space.writer.update(stages=[_stage_summary(stage) for stage in finished])
+        if not failure:
+            lines = [*answer(finished), *space.resumption, *filter(None, [read.tables.note])]
+            space.writer.update(status=runs.DONE, meaning=finished[-1].result.meaning, answer=lines)
         space.update(description="Writing the report")
-        write_calibration_report(space, finished)
-        lines = [*answer(finished), *filter(None, [read.tables.note])]
-        space.writer.update(status=runs.DONE, meaning=finished[-1].result.meaning, answer=lines)
+        write_calibration_report(space, finished, failure)
+    if failure:
+        raise NoResult(f"{failure}\nSee {space.writer.folder / runs.REPORT}")
     return load(space.writer.folder)
 
 
@@ -86,14 +90,17 @@ def _run_stage(space: Workspace, calibrator: Calibrator, spec: StageSpec, earlie
 
 
 def _screen(space: Workspace, spec: StageSpec, box: Box, bench: StageBench) -> list[Section]:
-    """Fix the stage's parameters that explain little of its outputs, at the middle of their ranges."""
+    """Fix the stage's parameters that explain little of its outputs, at the medians of their priors."""
     explanation = space.study.explainer().component.explain(box, list(spec.observations.index), bench)
     for name, table in explanation.tables.items():
         space.writer.table(f"{spec.name}/{name}", table)
     importance = explanation.importance
     idle = [name for name in spec.vary if importance[name] < spec.screen and name != importance.idxmax()]
-    bench.screened = {**bench.screened, **{name: float(box[name].from_unit(np.array(0.5))) for name in idle}}
-    return list(explanation.sections)
+    bench.screened = {
+        **bench.screened,
+        **{name: float(box[name].from_unit(box[name].quantile(np.array(0.5)))) for name in idle},
+    }
+    return [Section("Screening", list(map(Note, explanation.notes))), *explanation.sections]
 
 
 def _limits(specs: list[StageSpec], observed: list[str]) -> Limits:

@@ -7,8 +7,8 @@ import pandas as pd
 from attrs import evolve, frozen
 
 from myocast import figures, names, runs
-from myocast.contracts import Box, Calibration, Note, Picture, Section, Stage
-from myocast.report import cell_text, settings_section, write_report
+from myocast.contracts import Box, Calibration, Note, NothingFits, Picture, Section, Stage
+from myocast.report import cell_text, sections_or_fault, settings_section, write_report
 from myocast.workflows.calibration.pair_plot import pair_plot
 from myocast.workflows.curves import curves, output_labels
 from myocast.workflows.workspace import Workspace
@@ -48,16 +48,14 @@ def _notes(finished: Finished) -> list[str]:
     return notes
 
 
-def write_calibration_report(
-    space: Workspace, finished: Sequence[Finished], failure: str = "", reasons: Sequence[Section] = ()
-) -> None:
-    top: list[str | Note | Picture] = [Note(failure)] if failure else []
+def write_calibration_report(space: Workspace, finished: Sequence[Finished], failure: NothingFits | None) -> None:
+    top: list[str | Note | Picture] = [Note(str(failure))] if failure else [*space.resumption]
     for stage in finished:
         top += [_headline(stage), *map(Note, _notes(stage))]
-    sections = [Section("Answer", top), *reasons]
+    sections = [Section("Answer", top), *(failure.sections if failure else ())]
     if finished:
         top.append(finished[-1].result.meaning)
-        sections += _result_sections(space, finished[-1])
+        sections += sections_or_fault("Fit to the observations", lambda: _result_sections(space, finished[-1]))
     for stage in finished:
         own = [*stage.screening, *stage.result.sections]
         sections += [evolve(section, title=f"{section.title} ({stage.stage.name})") for section in own]
@@ -82,7 +80,7 @@ def _result_sections(space: Workspace, last: Finished) -> list[Section]:
     fit.append(observations.rename(columns={"mean": "observed", "sd": "SD"}).join(quantiles).reset_index())
     return [
         Section("Fit to the observations", fit),
-        *simulator.sections(inputs, days),
+        *sections_or_fault("The simulator", lambda: simulator.sections(inputs, days)),
         Section("What the data pin down", [_pinned(last.stage.box, last.draws), pair_plot(last.stage.box, last.draws)]),
     ]
 

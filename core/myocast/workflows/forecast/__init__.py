@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
-from myocast import model, names, runs
+from myocast import batches, names, runs
 from myocast.contracts import OK
-from myocast.errors import InputError, NoResult
+from myocast.errors import NoResult
 from myocast.execution import Executor, executor_for
 from myocast.files import PathLike
 from myocast.progress import progress
+from myocast.report import write_report
+from myocast.workflows.forecast.checks import check_simulator
 from myocast.workflows.forecast.report import present
 from myocast.workflows.forecast.request import Request, read_request
 from myocast.workflows.forecast.scenarios import UNCHANGED, Scenarios, first_day
 from myocast.workflows.results import Run, load
-from myocast.workflows.workspace import folder_or_temporary
+from myocast.workflows.simulation import check_days
 
 
 def forecast(
@@ -41,41 +44,43 @@ def forecast(
     identity = {"seed": request.seed, "study": request.source.summary["study"], "forecast": request.settings()}
     with (
         executor_for(jobs, scheduler) as executor,
-        runs.writing(folder_or_temporary(out), "forecast", identity, overwrite) as writer,
+        runs.writing(out, "forecast", identity, overwrite) as writer,
     ):
+        check_simulator(request, executor)
         results = _simulate(request, executor)
         rows = _forecast_rows(request, results)
         writer.table("forecast", rows)
-        answer = present(request, results, writer, executor)
+        presentation = present(request, results, writer, executor)
         failed = {name: int((result["status"] != OK).sum()) for name, result in results.items()}
         status = runs.DONE if (rows["status"] == OK).any() else runs.NO_RESULT
-        writer.update(status=status, draws=len(request.draws), failed=failed, answer=answer)
+        writer.update(status=status, draws=len(request.draws), failed=failed, answer=presentation.answer)
+        write_report(writer.path(runs.REPORT), "Forecast", presentation.sections)
     if status == runs.NO_RESULT:
-        raise NoResult(f"Every draw failed: {model.failure_counts(rows['status'])}.")
+        raise NoResult(f"Every draw failed: {batches.failure_counts(rows['status'])}.")
     return load(writer.folder)
 
 
 def _simulate(request: Request, executor: Executor) -> dict[str, pd.DataFrame]:
     """Each scenario's outputs and `status`, in the same columns."""
-    wanted = list(dict.fromkeys([*request.study.model.simulator.default_outputs(request.days), *request.asked]))
     results: dict[str, pd.DataFrame] = {}
     with progress("Forecasting", len(request.draws) * len(request.scenarios)) as update:
         for name in request.scenarios:
             simulator, table = request.setup(name)
-            result = model.run(simulator, table, wanted, executor, done=lambda rows, _: update(advance=len(rows)))
+            result = batches.run(
+                simulator, table, request.wanted, executor, done=lambda rows, _: update(advance=len(rows))
+            )
             results[name] = result.drop(columns=table.columns, errors="ignore")
     outputs = list(dict.fromkeys(column for result in results.values() for column in result.columns.drop("status")))
-    for day in request.days:
-        if outputs and day not in names.days_of(outputs):
-            raise InputError(f"the simulator gives no output for day {day:g}. It gives {', '.join(outputs)}")
+    check_days(request.days, outputs)
 
     results = {name: result.reindex(columns=[*outputs, "status"]) for name, result in results.items()}
     for name, result in results.items():
         if (start := first_day(request.scenarios[name])) is not None:
             # The past is one and the same. Solved twice, it could differ within the solver's tolerance.
             past = [output for output in outputs if (when := names.split(output)[1]) is None or when < start]
-            both = (result["status"] == OK) & (results[UNCHANGED]["status"] == OK)
-            result.loc[both, past] = results[UNCHANGED].loc[both, past]
+            own, shared = result[past].to_numpy(), results[UNCHANGED][past].to_numpy()
+            joined = pd.DataFrame(np.where(np.isnan(shared), own, shared), columns=past)
+            results[name] = pd.concat([joined, result.drop(columns=past)], axis=1)[result.columns]
     return results
 
 

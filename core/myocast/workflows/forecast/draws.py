@@ -18,7 +18,7 @@ def saved_study(run: Run) -> Study:
     if run.summary["kind"] != "calibration":
         raise InputError(f"{run.folder} holds a {run.summary['kind']}, not a calibration")
     with located(run.folder / runs.SUMMARY):
-        return read_study(run.summary.get("study") or {}, folder=run.folder)
+        return read_study(run.summary.get("study") or {}, folder=run.folder, saved_format=run.summary["format"])
 
 
 def varied(study: Study) -> list[str]:
@@ -54,7 +54,7 @@ def with_borrowed(draws: pd.DataFrame, study: Study, sources: Iterable[str], see
 
 def _check_loan(study: Study, own: list[str], lender: Study, borrowed: list[str]) -> None:
     ours, theirs = study.model, lender.model
-    if ours.choice.use != theirs.choice.use:
+    if type(ours.simulator) is not type(theirs.simulator):
         raise InputError(f"that run's simulator is {theirs.choice.use!r}, and this run's is {ours.choice.use!r}")
     for name in borrowed:
         ours.parameter(name)

@@ -1,16 +1,16 @@
 """A forecast in tables, in words and as a page."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from myocast import figures, names, runs
+from myocast.batches import failure_counts
 from myocast.contracts import OK, Note, Picture, Section
 from myocast.execution import Executor
-from myocast.model import failure_counts
 from myocast.observations import total_sd
-from myocast.report import cell_text, settings_section, write_report
+from myocast.report import cell_text, sections_or_fault, settings_section
 from myocast.workflows.curves import curves, output_labels
 from myocast.workflows.forecast import tallies
 from myocast.workflows.forecast.request import Request
@@ -18,6 +18,7 @@ from myocast.workflows.forecast.scenarios import UNCHANGED
 from myocast.workflows.forecast.tallies import Results
 
 MOST_SHOWN = 6  # outputs in the figure and the tables
+MOST_ROWS = 300  # of a table on the page
 TITLES = {
     "chances": "Chances",
     "against": "Against the observations",
@@ -26,17 +27,25 @@ TITLES = {
 }
 
 
-def present(request: Request, results: Results, writer: runs.RunWriter, executor: Executor) -> list[str]:
-    """Write the summary tables and the report, and return the answer's lines."""
+class Presentation(NamedTuple):
+    answer: list[str]
+    sections: list[Section]
+
+
+def present(request: Request, results: Results, writer: runs.RunWriter, executor: Executor) -> Presentation:
+    """Also writes the summary tables."""
     fitted = total_sd(pd.concat([stage.observations for stage in request.study.stages]))
     outputs = list(results[UNCHANGED].columns.drop("status"))
+    given, days = names.bases_of(outputs), set(request.days)
     latest_first = sorted(fitted.index, key=lambda name: -(names.split(name)[1] or 0))
-    bases = [base for base in names.bases_of([*request.asked, *latest_first]) if base in names.bases_of(outputs)]
-    bases = (bases or names.bases_of(outputs))[:MOST_SHOWN]
+    bases = [base for base in names.bases_of([*request.asked, *latest_first]) if base in given]
+    bases = (bases or given)[:MOST_SHOWN]
     shown = [name for base in bases for name in outputs if names.split(name)[0] == base]
-    shown = [name for name in shown if names.split(name)[1] in request.days] or shown
+    shown = [name for name in shown if names.split(name)[1] in days] or shown
 
-    whole = {name: request.inputs.assign(**request.scenarios[name]).join(results[name]) for name in results}
+    whole = {
+        name: pd.concat([request.inputs.assign(**request.scenarios[name]), results[name]], axis=1) for name in results
+    }
     tables = {"chances": tallies.chances(whole, request.chances)}
     if len(request.observed):
         tables["against"] = tallies.against(whole, request.observed)
@@ -52,27 +61,38 @@ def present(request: Request, results: Results, writer: runs.RunWriter, executor
     findings = _findings(tables, headline[:3], len(results) > 1)
     notes = [*filter(None, [request.study.tables.note]), *_notes(request, results)]
     meaning = request.source.summary.get("meaning", "")
-    answer: list[str | Note | Picture] = [*findings, *map(Note, notes), meaning]
-    sections = [Section(TITLES[name], [_titled(table, name)]) for name, table in tables.items() if len(table)]
+    answer: list[str | Note | Picture | pd.DataFrame] = [*findings, *map(Note, notes), meaning]
+    sections = [Section(TITLES[name], _shown(table, name)) for name, table in tables.items() if len(table)]
     simulator = request.study.model.simulator
     if request.days and bases and any((result["status"] == OK).any() for result in results.values()):
-        groups = {name: curves(*request.setup(name), results[name], bases, executor) for name in results}
-        caption = "Each scenario's median and 90% band. The baseline is drawn just before day 0."
         observations = request.observed.combine_first(fitted)
-        answer.insert(len(findings), figures.fans(groups, observations, output_labels(simulator, bases), caption))
-        sections += simulator.sections(request.inputs, request.days)
+        for section in sections_or_fault("", lambda: [_courses(request, results, bases, observations, executor)]):
+            answer[len(findings) : len(findings)] = section.blocks
+        sections += sections_or_fault("The simulator", lambda: simulator.sections(request.inputs, request.days))
     settings = {"seed": request.seed, **request.settings(), "simulator": writer.summary["study"]["simulator"]}
-    write_report(
-        writer.path(runs.REPORT), "Forecast", [Section("Answer", answer), *sections, settings_section(settings)]
+    return Presentation(
+        [*findings, *notes, meaning], [Section("Answer", answer), *sections, settings_section(settings)]
     )
-    return [*findings, *notes, meaning]
 
 
-def _titled(table: pd.DataFrame, name: str) -> pd.DataFrame:
+def _courses(
+    request: Request, results: Results, bases: Sequence[str], observations: pd.DataFrame, executor: Executor
+) -> Section:
+    groups = {name: curves(*request.setup(name), results[name], bases, executor) for name in results}
+    caption = "Each scenario's median and 90% band. The baseline is drawn just before day 0."
+    return Section(
+        "", [figures.fans(groups, observations, output_labels(request.study.model.simulator, bases), caption)]
+    )
+
+
+def _shown(table: pd.DataFrame, name: str) -> list[str | pd.DataFrame]:
     bounds = (
         {"lower": "failed as no", "upper": "failed as yes"} if name == "chances" else {"lower": "5%", "upper": "95%"}
     )
-    return table.rename(columns=lambda column: bounds.get(column, column.replace("_", " ")))
+    titled = table.rename(columns=lambda column: bounds.get(column, column.replace("_", " ")))
+    if len(table) <= MOST_ROWS:
+        return [titled]
+    return [f"The first {MOST_ROWS} of the {len(table):,} rows in {name}.csv:", titled.head(MOST_ROWS)]
 
 
 def _findings(tables: Mapping[str, pd.DataFrame], headline: Sequence[str], several: bool) -> list[str]:
@@ -115,13 +135,15 @@ def _notes(request: Request, results: Results) -> list[str]:
     for name, result in results.items():
         if failed := int((result["status"] != OK).sum()):
             notes.append(
-                f"{failed} of {len(result)} draws failed under {name}, and the medians and bands leave them out:"
-                f" {failure_counts(result['status'])}."
+                f"{failed} of {len(result)} draws failed under {name}, and from then on the medians and bands"
+                f" leave them out: {failure_counts(result['status'])}."
             )
         if name != UNCHANGED and result.equals(results[UNCHANGED]):
             notes.append(f"The scenario {name} changes no output. Check its names, and that it starts by the last day.")
         simulator, table = request.setup(name)
-        notes += [
-            f"Under {name}, {caveat}" for caveat in simulator.caveats(table, request.days, list(request.draws.columns))
-        ]
+        try:
+            caveats = simulator.caveats(table, request.days, list(request.draws.columns))
+        except Exception as error:
+            caveats = [f"the simulator's caveats are missing, for it raised {type(error).__name__}: {error}"]
+        notes += [f"Under {name}, {caveat}" for caveat in caveats]
     return notes

@@ -1,6 +1,7 @@
 """What a forecast is asked, read and checked whole before any work starts."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -16,7 +17,7 @@ from myocast.workflows.forecast.chances import Chance
 from myocast.workflows.forecast.draws import parameter_draws, saved_study, varied, with_borrowed
 from myocast.workflows.forecast.scenarios import Scenarios, read_scenarios
 from myocast.workflows.results import Run
-from myocast.workflows.simulation import read_days
+from myocast.workflows.simulation import check_size, read_days
 
 
 @frozen
@@ -32,6 +33,11 @@ class Request:
     chances: list[Chance]
     asked: list[str]  # the outputs that the observations and chances name
     days: list[float]
+
+    @cached_property
+    def wanted(self) -> list[str]:
+        """The outputs to simulate."""
+        return list(dict.fromkeys([*self.study.model.simulator.default_outputs(self.days), *self.asked]))
 
     def setup(self, scenario: str) -> tuple[Simulator, pd.DataFrame]:
         return self.study.model.simulator.intervene(self.inputs, self.scenarios[scenario])
@@ -58,9 +64,11 @@ def read_request(
     observed = _read_against(against, study)
     chances = [_read_chance(text, study, list(inputs.columns)) for text in _listed(chance)]
     asked = [*observed.index, *(name for chance in chances for name in chance.names if name not in inputs.columns)]
-    all_days = sorted({*read_days(days), *names.days_of(asked)})
+    all_days = read_days([*read_days(days), *names.days_of(asked)])
     scenarios = read_scenarios(scenario, study.model)
-    return Request(source, study, seed, loans, draws, inputs, scenarios, observed, chances, asked, all_days)
+    request = Request(source, study, seed, loans, draws, inputs, scenarios, observed, chances, asked, all_days)
+    check_size(len(draws) * len(scenarios), len(request.wanted))
+    return request
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:

@@ -40,6 +40,8 @@ def _dated(settings: dict[str, float], model: Model) -> dict[str, float]:
     dated = [
         names.join(name, first) if "@" not in name and model.simulator.takes_days(name) else name for name in settings
     ]
+    if names.days_of(settings) and (undated := [name for name in dated if "@" not in name]):
+        raise InputError(f"{undated[0]} has no day, so it would change the days before {first:g} too. Give it one")
     return dict(zip(names.distinct(dated), settings.values(), strict=True))
 
 

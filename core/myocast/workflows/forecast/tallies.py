@@ -13,13 +13,18 @@ Results = Mapping[str, pd.DataFrame]
 SPREAD = ["median", "lower", "upper"]
 
 
-def _spread(values: "pd.Series[float]") -> list[float]:
-    return list(values.quantile([0.5, 0.05, 0.95]))
+def _spread(values: pd.DataFrame) -> np.ndarray:
+    """[column, SPREAD], of the values that are there."""
+    ordered = np.sort(values.to_numpy(float), axis=0)  # NaN comes last
+    places = np.outer([0.5, 0.05, 0.95], np.maximum(values.count().to_numpy() - 1, 0))
+    below, above = (np.take_along_axis(ordered, bound(places).astype(int), axis=0) for bound in (np.floor, np.ceil))
+    return (below + (above - below) * (places % 1)).T
 
 
 def outcomes(results: Results, outputs: Sequence[str]) -> pd.DataFrame:
-    rows = [[name, scenario, *_spread(result[name])] for name in outputs for scenario, result in results.items()]
-    return pd.DataFrame(rows, columns=["output", "scenario", *SPREAD])
+    spreads = np.stack([_spread(result[list(outputs)]) for result in results.values()], axis=1)
+    keys = pd.MultiIndex.from_product([outputs, list(results)], names=["output", "scenario"])
+    return pd.DataFrame(spreads.reshape(-1, len(SPREAD)), keys, SPREAD).reset_index()
 
 
 def chances(results: Results, conditions: Sequence[Chance]) -> pd.DataFrame:
@@ -27,7 +32,7 @@ def chances(results: Results, conditions: Sequence[Chance]) -> pd.DataFrame:
     rows = []
     for chance in conditions:
         for scenario, result in results.items():
-            ran = (result["status"] == OK).to_numpy()
+            ran = (result["status"] == OK).to_numpy() | _reached(result, chance.names)
             true, failed, draws = int((chance.holds(result) & ran).sum()), int((~ran).sum()), len(result)
             share = true / ran.sum() if ran.any() else np.nan
             rows.append([chance.text, scenario, share, true / draws, (true + failed) / draws, true, failed, draws])
@@ -36,14 +41,22 @@ def chances(results: Results, conditions: Sequence[Chance]) -> pd.DataFrame:
     )
 
 
+def _reached(result: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """Which draws have all of these values, as one that fails on a later day does."""
+    return result[list(set(names))].notna().all(axis=1).to_numpy()
+
+
 def differences(results: Results, outputs: Sequence[str]) -> pd.DataFrame:
     """Each scenario minus `unchanged`, within each draw that ran in both."""
-    rows = []
+    parts = []
     for scenario in [scenario for scenario in results if scenario != UNCHANGED]:
-        for name in outputs:
-            change = (results[scenario][name] - results[UNCHANGED][name]).dropna()
-            rows.append([name, scenario, *_spread(change), (change < 0).mean(), (change > 0).mean(), len(change)])
-    return pd.DataFrame(rows, columns=["output", "scenario", *SPREAD, "share_lower", "share_higher", "pairs"])
+        change = results[scenario][list(outputs)] - results[UNCHANGED][list(outputs)]
+        pairs = change.count()
+        part = pd.DataFrame(_spread(change), change.columns, SPREAD)
+        part = part.assign(share_lower=(change < 0).sum() / pairs, share_higher=(change > 0).sum() / pairs, pairs=pairs)
+        part.insert(0, "scenario", scenario)
+        parts.append(part.rename_axis("output").reset_index())
+    return pd.concat(parts, ignore_index=True)
 
 
 def against(results: Results, observations: pd.DataFrame) -> pd.DataFrame:
@@ -51,7 +64,7 @@ def against(results: Results, observations: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for scenario, result in results.items():
         for name, mean, sd in observations[["mean", "sd"]].itertuples():
-            spread = _spread(result[name])
+            spread = _spread(result[[name]])[0]
             z = (spread[0] - mean) / sd
             within = ((result[name].dropna() - mean).abs() <= 2 * sd).mean()
             verdict = (

@@ -5,19 +5,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
 
 from myocast.errors import InputError, located, unknown
 from myocast.execution import Executor
 from myocast.tables import columns as kinds
 from myocast.tables import find_column, plain_name
 from myocast.tables.columns import Column
-from myocast.tables.reading import read_table, table_name
+from myocast.tables.reading import table_name
 from myocast.workflows.prediction.examples import Examples
 from myocast.workflows.prediction.feature_lists import FEW_VALUES, feature_groups, gives_away, matching
 from myocast.workflows.prediction.inputs import Inputs, Recipe, read_inputs, side_tables
+from myocast.workflows.prediction.missing_values import informative_gaps
 from myocast.workflows.prediction.study import LEAVE_ONE_OUT, PredictionStudy
 from myocast.workflows.prediction.targets import Target
+from myocast.workflows.visits.times import holds_dates
 
 MOST_ROWS, MOST_FEATURES = 1_000_000, 2000
 MOST_CLASSES = 20
@@ -39,7 +41,7 @@ class Cohort:
 
 def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | None) -> Cohort:
     source = study.path(study.keys.data)
-    table = kinds.with_id(read_table(source), study.keys.id)
+    table = kinds.read_rows(source, study.keys.id, study.keys.missing)
     with located(table_name(source)):
         if table.empty:
             raise InputError("there are no rows")
@@ -47,6 +49,8 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
             raise InputError(f"there are {len(table):,} rows, and at most {MOST_ROWS:,} can be learnt from")
         # Results name a target as the study does, whatever its letter case in the table.
         table = table.rename(columns={find_column(table, name): name for name in study.keys.targets})
+        with located("missing"):
+            matching(table, study.keys.missing if isinstance(study.keys.missing, Mapping) else ())
         id_column = kinds.id_column(table, study.keys.id)
         folds = study.evaluation.folds
         with located("folds"):
@@ -79,16 +83,43 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
     if inputs.rows.columns.empty:
         raise InputError(f"{table_name(source)} has no features")
     if inputs.visits:
-        values = inputs.visits.at_horizon(values, columns)
-        for name in values.columns[values.isna().all()]:
-            raise InputError(f"{table_name(source)}: {inputs.visits.no_pairs(name)}")
-    else:
-        lists = study.keys.features or ()
-        named = [name for names in (lists.values() if isinstance(lists, Mapping) else [lists]) for name in names]
-        _refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
+        with located(table_name(source)):
+            values = inputs.visits.followed_up(values, columns)
+    lists = study.keys.features or ()
+    named = [name for names in (lists.values() if isinstance(lists, Mapping) else [lists]) for name in names]
+    _refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
     patients = np.arange(len(table)) if inputs.ids is None else pd.factorize(inputs.ids, sort=True)[0]
-    examples = Examples(inputs.rows, inputs.columns, patients, values, anchored=bool(inputs.visits))
+    examples = Examples(
+        inputs.rows, _with_missing_policy(study, inputs), patients, values, anchored=bool(inputs.visits)
+    )
+    notes += _missing_notes(examples, targets, [name for names in inputs.derived.values() for name in names])
     return Cohort(examples, targets, recipe, inputs, groups, baselines, scores, sites, notes + inputs.notes)
+
+
+def _with_missing_policy(study: PredictionStudy, inputs: Inputs) -> dict[str, Column]:
+    """In a feature of events or medications, a gap is no missing measurement: it means that there have been none."""
+    with located("learn_from_missing"):
+        asked = list(matching(inputs.rows, study.keys.learn_from_missing))
+    asked += [derived for name in asked for derived in inputs.derived.get(name, ())]
+    asked += [
+        name for group in (study.progression.records if study.progression else ()) for name in inputs.groups[group]
+    ]
+    return inputs.columns | {name: evolve(inputs.columns[name], learn_from_missing=True) for name in asked}
+
+
+def _missing_notes(examples: Examples, targets: list[Target], histories: list[str]) -> list[str]:
+    notes = []
+    for target in targets:
+        own = examples.take(examples.labelled(target))
+        if names := informative_gaps(
+            own.rows.drop(columns=histories), own.columns, target.as_outputs(own.labels(target))
+        ):
+            listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+            notes.append(
+                f"Who lacks {listed} goes with {target.name}. The model is kept from learning that, unless the feature"
+                " is under `learn_from_missing`."
+            )
+    return notes
 
 
 def _declared(study: PredictionStudy, table: pd.DataFrame) -> dict[str, Column]:
@@ -106,7 +137,9 @@ def _targets(study: PredictionStudy, table: pd.DataFrame, declared: Mapping[str,
     for name in keys.diagnosis.keys() - set(keys.targets):
         raise unknown("target in diagnosis:", name, keys.targets)
     for name in keys.targets:
-        column, diagnosis = declared.get(name) or kinds.inferred(table[name]), keys.diagnosis.get(name)
+        diagnosis = keys.diagnosis.get(name)
+        is_class = keys.task == "classification" and (not diagnosis or diagnosis.lstrip().startswith("=="))
+        column = declared.get(name) or (kinds.of_classes if is_class else kinds.inferred)(table[name])
         if keys.task == "classification" and not diagnosis and column.kind != "category":
             held = column.read(table, name).dropna().drop_duplicates().sort_values()
             column = Column("category", tuple(kinds.texts(column.show(held))))
@@ -160,12 +193,17 @@ def _features(
 ) -> tuple[dict[str, list[str]], dict[str, Column], list[str]]:
     given = ("*",) if study.keys.features is None else study.keys.features
     unmatched = list(baselines)
-    if study.progression and not study.progression.unit:
+    if study.progression and holds_dates(table[find_column(table, study.progression.time)], study.progression):
         unmatched.append(find_column(table, study.progression.time))
     lists = given if isinstance(given, Mapping) else {"columns": given}
     groups = feature_groups(table, lists, barred, unmatched)
+    candidates = dict.fromkeys(name for names in groups.values() for name in names)
+    named = {name for names in groups.values() for name, exactly in names.items() if exactly} | set(declared)
+    if study.progression:  # its time and its targets are features, however they look
+        named |= {find_column(table, study.progression.time), *study.keys.targets}
+    counters = [name for name in candidates if name not in named and kinds.is_identifier(name, table[name])]
     columns, skipped = {}, []
-    for name in dict.fromkeys(name for names in groups.values() for name in names):
+    for name in [name for name in candidates if name not in counters]:
         column = declared.get(name) or kinds.inferred(table[name])
         if name in declared or not kinds.is_free_text(column, table[name]):
             columns[name] = column
@@ -175,13 +213,17 @@ def _features(
             skipped.append(name)
     if len(columns) > MOST_FEATURES:
         raise InputError(f"there are {len(columns):,} features, and at most {MOST_FEATURES:,} can be used")
-    notes = [f"Left out as free text: {', '.join(skipped)}."] * bool(skipped)
+    notes = [f"Left out as free text: {', '.join(skipped)}."] if skipped else []
+    if counters:
+        notes.append(f"Left out as ids or row counters, unless named under [features]: {', '.join(counters)}.")
     return {group: [name for name in names if name in columns] for group, names in groups.items()}, columns, notes
 
 
 def _refuse_leaks(inputs: Inputs, targets: list[Target], values: pd.DataFrame, named: set[str]) -> None:
     for target in targets:
-        for name, feature in inputs.rows.items():
+        # Today's value of a target, and its history, may well rank the patients as its follow-up does.
+        current = [name for own in targets for name in (own.name, *inputs.derived.get(own.name, ()))]
+        for name, feature in inputs.rows.drop(columns=current, errors="ignore").items():
             if gives_away(feature, values[target.name], target.column.kind == "category", plain_name(name) in named):
                 raise InputError(
                     f"the feature {name!r} orders the patients exactly as the target {target.name!r} does, so one"
@@ -189,8 +231,8 @@ def _refuse_leaks(inputs: Inputs, targets: list[Target], values: pd.DataFrame, n
                     + ", or name it under [features] if it is not"
                     * (values[target.name].nunique() < FEW_VALUES)
                 )
-        for result in inputs.joined:
-            for name, measured in result.measured.items():
+        for result in () if inputs.visits else inputs.joined:
+            for name, measured in result.features.measured.items():
                 pair = pd.concat([measured, values[target.name]], axis=1)
                 if abs(pair.corr(min_periods=10).to_numpy()[0, 1]) >= MEASURES_THE_TARGET:
                     raise InputError(

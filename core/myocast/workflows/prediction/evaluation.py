@@ -1,12 +1,14 @@
 """Nested cross-validation of the study's procedure and of its rivals, all on the same folds."""
 
 import itertools
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from attrs import Factory, evolve, frozen
+from threadpoolctl import threadpool_limits
 
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
@@ -165,7 +167,13 @@ def evaluate(examples: Examples, plan: Design, nested: bool, executor: Executor)
 
 
 def _decide(examples: Examples, procedure: Procedure) -> list[Plan]:
-    return procedure.decide(examples, ALL_ROWS)
+    with _one_openmp_thread():
+        return procedure.decide(examples, ALL_ROWS)
+
+
+def _one_openmp_thread() -> AbstractContextManager[Any]:
+    """OpenMP's limit is each thread's own, so it is set wherever a fold runs."""
+    return threadpool_limits(1, "openmp")
 
 
 def _run_fold(
@@ -174,12 +182,13 @@ def _run_fold(
     """The plans, and the held-out outputs with and without augmentation or, on all rows, the models."""
     procedure, plans, fold = unit
     training = examples if fold == ALL_ROWS else examples.take(folds != fold)
-    plans = plans or procedure.decide(training, fold)
-    models = procedure.fit(training, plans, fold)
-    if fold == ALL_ROWS:
-        return plans, [model for model, _ in models]
-    tested, outputs = examples.rows[folds == fold], []
-    for model, plain in models:
-        augmented = model(tested)
-        outputs.append([augmented, augmented if plain is model else plain(tested)])
+    with _one_openmp_thread():
+        plans = plans or procedure.decide(training, fold)
+        models = procedure.fit(training, plans, fold)
+        if fold == ALL_ROWS:
+            return plans, [model for model, _ in models]
+        tested, outputs = examples.rows[folds == fold], []
+        for model, plain in models:
+            augmented = model(tested)
+            outputs.append([augmented, augmented if plain is model else plain(tested)])
     return plans, outputs

@@ -39,6 +39,7 @@ class Reasons:
 def explained(trained: Trained, rows: pd.DataFrame) -> list[Reasons]:
     explainer, found = trained.study.explainer().component, []
     known = trained.description.recipe.columns
+    worded = [name for name, column in known.items() if column.levels or column.unit]
     with progress("Explaining", len(rows) * len(trained.models)) as update:
         for model in trained.models:
             target, features = model.coding.target, model.coding.features
@@ -51,7 +52,7 @@ def explained(trained: Trained, rows: pd.DataFrame) -> list[Reasons]:
             contributions, bases = np.concatenate(parts), model(background).mean(axis=0)
             if contributions.shape != (*values.shape, len(bases)):
                 raise InputError(f"the explainer must give [row, feature, output], not the shape {contributions.shape}")
-            shown = values.assign(**{name: known[name].show(values[name]) for name in features if name in known})
+            shown = values.assign(**{name: known[name].show(values[name]) for name in worded if name in values})
             several = len(target.classes) > 2
             for place in range(len(bases)) if several else [-1]:
                 name = f"{target.name} = {target.classes[place]}" if several else target.name
@@ -64,7 +65,8 @@ def explained(trained: Trained, rows: pd.DataFrame) -> list[Reasons]:
 def contribution_table(reasons: Sequence[Reasons]) -> pd.DataFrame:
     parts = []
     for one in reasons:
-        wide = pd.concat([pd.Series(one.base, one.contributions.index, name=BASE), one.contributions], axis=1)
+        features = one.contributions.rename(columns={BASE: f"{BASE} column"})
+        wide = pd.concat([pd.Series(one.base, features.index, name=BASE), features], axis=1)
         long = wide.rename_axis(index="row", columns="feature").stack().rename("contribution").reset_index()  # type: ignore[call-overload]
         parts.append(long.assign(target=one.name)[["row", "target", "feature", "contribution"]])
     return pd.concat(parts, ignore_index=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
 
 from myocast.contracts.problem import Array
 from myocast.tables.columns import Column
@@ -28,16 +28,18 @@ class Familiarity:
     @classmethod
     def fit(cls, rows: pd.DataFrame, columns: Mapping[str, Column]) -> "Familiarity":
         rows = rows.dropna(axis=1, how="all")
-        encoder = Encoder.fit(rows, columns)
+        encoder = Encoder.fit(rows, {name: evolve(column, learn_from_missing=True) for name, column in columns.items()})
         points = encoder(rows)
         folds = np.arange(len(points)) % 5  # held out, as a new patient is
         distances = np.concatenate([_distance(points[folds == k], _directions(points[folds != k])) for k in range(5)])
         is_category = {name: columns[name].kind == "category" for name in rows.columns}
+        # Even where that is common, a prediction from under half of the features is mostly the cohort's mean.
+        expected_gaps = sum(columns[name].learn_from_missing for name in rows.columns)
         return cls(
             encoder,
             {name: (rows[name].min(), rows[name].max()) for name, yes in is_category.items() if not yes},
             {name: sorted(rows[name].dropna().unique()) for name, yes in is_category.items() if yes},
-            int(rows.isna().sum(axis=1).max()),
+            min(int(rows.isna().sum(axis=1).max()), (rows.shape[1] + expected_gaps) // 2),
             _directions(points),
             float(np.quantile(distances, RARE, method="higher")),
         )
@@ -59,7 +61,11 @@ class Familiarity:
 
 
 def _directions(points: Array) -> Array:
-    variances, axes = np.linalg.eigh(points.T @ points / len(points))
+    if len(points) < points.shape[1]:
+        _, lengths, axes = np.linalg.svd(points, full_matrices=False)
+        variances, axes = lengths[::-1] ** 2 / len(points), axes[::-1].T
+    else:
+        variances, axes = np.linalg.eigh(points.T @ points / len(points))
     variances = np.maximum(variances[-MOST_DIRECTIONS:], 0)
     return axes[:, -MOST_DIRECTIONS:] * np.sqrt(variances / (variances + SHRINKAGE))
 

@@ -41,13 +41,16 @@ def feature_groups(
 
 
 def gives_away(feature: "pd.Series[float]", target: "pd.Series[float]", is_class: bool, named: bool) -> bool:
-    """Whether it orders the patients exactly as the target does: a copy, a logarithm, a cut, or a sorted row number."""
+    """Whether it orders the patients exactly as the target does: a copy, a logarithm, or a cut."""
     both = (feature.notna() & target.notna()).to_numpy()
     x, y = feature.to_numpy()[both], target.to_numpy()[both]
     counts = [np.unique(values, return_counts=True)[1] for values in (x, y)]
     if len(x) < 20 or len(x) - max(counts[0].max(), counts[1].max()) < 6:  # by chance, then
         return False
-    if len(counts[0]) == len(counts[1]) == np.unique(x + 1j * y).size and (is_class or len(counts[1]) < FEW_VALUES):
+    pairs = len(np.unique(x + 1j * y))
+    if pairs > max(len(counts[0]), len(counts[1])):
+        return False  # neither is a function of the other, as when only the sick are treated but not all of them
+    if len(counts[0]) == len(counts[1]) and (is_class or len(counts[1]) < FEW_VALUES):
         return True  # the same classes by other names
     if (is_class or len(counts[1]) < FEW_VALUES) and (named or len(x) < 50):
         return False  # a good feature may well separate a few classes

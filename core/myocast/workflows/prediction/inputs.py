@@ -9,8 +9,8 @@ from attrs import Factory, define, frozen
 from myocast.errors import InputError, located
 from myocast.execution import Executor
 from myocast.tables import find_column
-from myocast.tables.columns import Column, identifiers, with_id
-from myocast.tables.reading import Source, read_table, table_name
+from myocast.tables.columns import Column, identifiers, read_rows
+from myocast.tables.reading import Source, table_name
 from myocast.workflows.prediction.joined_features import Joined, Request, joined
 from myocast.workflows.prediction.study import PredictionStudy
 from myocast.workflows.visits import Visits
@@ -49,6 +49,10 @@ def side_tables(study: PredictionStudy) -> dict[str, Source]:
     return {name: study.path(source) for name, source in given.items()}
 
 
+def _side_table(study: PredictionStudy, source: Source, recipe: Recipe) -> pd.DataFrame:
+    return read_rows(source, recipe.id, study.keys.missing)
+
+
 def read_inputs(
     study: PredictionStudy,
     recipe: Recipe,
@@ -65,7 +69,8 @@ def read_inputs(
         needed = {name: column for name, column in recipe.columns.items() if name not in recipe.unused}
         read = {name: column.read(table, find_column(table, name)).to_numpy() for name, column in needed.items()}
         rows = pd.DataFrame(read, index=range(len(table))).reindex(columns=list(recipe.columns))
-        visits = Visits.read(table, ids, study.progression) if study.progression else None
+        numbers = [name for name, column in needed.items() if column.kind == "number" or name in study.keys.targets]
+        visits = Visits.read(table, ids, study.progression, rows[numbers]) if study.progression else None
     derived: dict[str, list[str]] = {}
     added: dict[str, pd.DataFrame] = {}
     notes: list[str] = []
@@ -76,7 +81,7 @@ def read_inputs(
             with located(table_name(others[name], name)):
                 known = recipe.kinds.get(name)
                 added[name], recipe.kinds[name], more = record_features(
-                    visits, name, with_id(read_table(others[name]), recipe.id), recipe.id or "id", known
+                    visits, name, _side_table(study, others[name], recipe), recipe.id or "id", known
                 )
                 notes += more
 
@@ -86,18 +91,18 @@ def read_inputs(
         with located(f"{featurizer.choice.use} on {table_name(source if own is None else own)}"):
             if featurizer.group in added:
                 raise InputError(f"the group {featurizer.group!r} is taken")
-            given = table if own is None else with_id(read_table(own), recipe.id)
-            request = Request(featurizer, given, recipe.id, ids, study.keys.seed)
-            results.append(joined(request, recipe.sources.get(featurizer.group), hidden, executor, run_folder))
-        recipe.sources.setdefault(featurizer.group, results[-1].sources)
-        added[featurizer.group] = results[-1].rows
-        notes += results[-1].notes
+            given = table if own is None else _side_table(study, own, recipe)
+            sources = recipe.sources.get(featurizer.group)
+            request = Request.of(featurizer, given, recipe.id, ids, study.keys.seed, sources, hidden)
+            results.append(joined(request, executor, run_folder))
+        recipe.sources.setdefault(featurizer.group, results[-1].features.sources)
+        added[featurizer.group] = results[-1].features.rows
+        notes += results[-1].features.notes
 
     groups = {}
     for group, part in added.items():
         part = part.rename(columns={name: f"{name} ({group})" for name in part.columns.intersection(rows.columns)})
         rows, groups[group] = pd.concat([rows, part], axis=1), list(part.columns)
-    rows.attrs = {}
     if rows.columns.has_duplicates:
         name = rows.columns[rows.columns.duplicated()][0]
         raise InputError(f"{name!r} is both a column and a computed feature. Rename the column, or exclude it")

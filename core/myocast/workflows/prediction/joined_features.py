@@ -1,104 +1,136 @@
-"""A featurizer's columns beside a cohort's rows. They are computed once, and kept in the run folder."""
+"""A featurizer's columns beside a cohort's rows. They are computed once for all folds, and cached if that is slow."""
 
 import hashlib
 import json
+import time
 from collections.abc import Collection, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
 
+from myocast import runs
+from myocast.batches import failure_counts
 from myocast.contracts import OK
-from myocast.errors import InputError
+from myocast.errors import InputError, MissingColumn
 from myocast.execution import Executor
 from myocast.files import plain, replacing
-from myocast.model import failure_counts
 from myocast.tables import find_column, has_column, plain_name
-from myocast.tables.columns import texts
+from myocast.tables.columns import identifiers
 from myocast.workflows.features import computed
 from myocast.workflows.prediction.study import FeatureSource
 
-CACHE = "features"
-
-
-@frozen
-class Joined:
-    """`table` has a row for each of the cohort's, and its `attrs` say what is in it."""
-
-    key: str
-    table: pd.DataFrame
-
-    @property
-    def rows(self) -> pd.DataFrame:
-        return self.table[self.table.attrs["learnable"]].copy()
-
-    @property
-    def measured(self) -> pd.DataFrame:
-        return self.table[self.table.attrs["measured"]]
-
-    @property
-    def sources(self) -> list[str]:
-        return list(self.table.attrs["sources"])
-
-    @property
-    def notes(self) -> list[str]:
-        return list(self.table.attrs["notes"])
-
-    def save(self, folder: Path) -> None:
-        with replacing(folder / f"{self.key}.parquet") as partial:
-            self.table.to_parquet(partial)
+SECONDS_WORTH_CACHING = 5
+MOST_RECHECKED = 24  # rows of a cache
 
 
 @frozen
 class Request:
     source: FeatureSource
     table: pd.DataFrame  # the featurizer's own, or the cohort
-    id_column: str | None
-    ids: "pd.Series[str] | None"  # the cohort's
+    own_id: str | None  # in a table of its own
+    ids: "pd.Series[str] | None"  # the cohort's, to join a table of its own by
     seed: int
+    withheld: Collection[str] = ()
+
+    @classmethod
+    def of(
+        cls,
+        source: FeatureSource,
+        table: pd.DataFrame,
+        id_column: str | None,
+        ids: "pd.Series[str] | None",
+        seed: int,
+        sources: list[str] | None,
+        hidden: Collection[str],
+    ) -> "Request":
+        """The featurizer sees none of the `hidden` columns and, for new patients, only the `sources` that it had."""
+        own_id = None
+        if source.data is not None:
+            if not id_column:
+                raise InputError("the study needs an `id` to join its features by")
+            own_id = find_column(table, id_column if has_column(table, id_column) else "id")
+        withheld = [name for name in table.columns if plain_name(name) in map(plain_name, hidden)]
+        request = cls(source, table.drop(columns=withheld), own_id, ids if own_id else None, seed, withheld)
+        return request if sources is None else request.with_columns(sources)
+
+    def with_columns(self, sources: Sequence[str]) -> "Request":
+        names = [find_column(self.table, name) for name in [*filter(None, [self.own_id]), *sources]]
+        return evolve(self, table=self.table[list(dict.fromkeys(names))])
+
+    def with_rows(self, positions: np.ndarray) -> "Request":
+        """For just these rows of the cohort."""
+        if self.ids is None:
+            return evolve(self, table=self.table.iloc[positions])
+        ids = self.ids.iloc[positions]
+        return evolve(self, table=self.table[identifiers(self.table[self.own_id]).isin(ids)], ids=ids)
 
 
-def joined(
-    request: Request, sources: list[str] | None, hidden: Collection[str], executor: Executor, run_folder: Path | None
-) -> Joined:
-    """The featurizer sees none of the `hidden` columns and, for new patients, only the `sources` that it had."""
-    table, own_id = request.table, None
-    if request.source.data is not None:
-        if not request.id_column:
-            raise InputError("the study needs an `id` to join its features by")
-        own_id = find_column(table, request.id_column if has_column(table, request.id_column) else "id")
-    if sources is not None:
-        table = table[list(dict.fromkeys(find_column(table, name) for name in [*filter(None, [own_id]), *sources]))]
-    withheld = [name for name in table.columns if plain_name(name) in map(plain_name, hidden)]
-    table, ids = table.drop(columns=withheld), request.ids if own_id else None
-    key = _key(request.source, table, ids, request.seed)
-    if run_folder and (cached := run_folder / CACHE / f"{key}.parquet").is_file():
-        return Joined(key, pd.read_parquet(cached))
+@frozen
+class CohortFeatures:
+    """Tables have a row for each of the cohort's."""
+
+    rows: pd.DataFrame  # what a model may learn from
+    measured: pd.DataFrame  # summaries of the sources
+    sources: list[str]
+    notes: list[str]
+
+
+@frozen
+class Joined:
+    request: Request
+    features: CohortFeatures
+    is_slow: bool
+
+    def cache(self, writer: runs.RunWriter) -> None:
+        if self.is_slow:
+            found, key = self.features, _key(self.request)
+            with replacing(writer.path(runs.CACHE) / f"{key}.npz") as partial:
+                about = [list(found.rows.columns), list(found.measured.columns), found.sources, found.notes]
+                np.savez(partial, rows=found.rows, measured=found.measured.to_numpy(float), about=json.dumps(about))
+
+
+def joined(request: Request, executor: Executor, run_folder: Path | None) -> Joined:
+    if run_folder and (cached := _from_cache(run_folder / runs.CACHE / f"{_key(request)}.npz", request, executor)):
+        return Joined(request, cached, is_slow=True)
+    start = time.monotonic()
     try:
-        return Joined(key, _computed(request.source, table, own_id, ids, request.seed, executor))
-    except InputError as error:
-        why = [
-            f"A featurizer never sees {name!r}, a target or excluded" for name in withheld if repr(name) in str(error)
-        ]
-        raise InputError(". ".join([str(error), *why])) from None
+        features = cohort_features(request, executor)
+    except MissingColumn as error:
+        if plain_name(error.name) in map(plain_name, request.withheld):
+            raise InputError(f"{error}. A featurizer never sees {error.name!r}, a target or excluded") from None
+        raise
+    return Joined(request, features, time.monotonic() - start > SECONDS_WORTH_CACHING)
 
 
-def _computed(
-    source: FeatureSource,
-    table: pd.DataFrame,
-    own_id: str | None,
-    ids: "pd.Series[str] | None",
-    seed: int,
-    executor: Executor,
-) -> pd.DataFrame:
-    features = computed(source.choice.component, table, own_id, seed, executor)
+def _from_cache(path: Path, request: Request, executor: Executor) -> CohortFeatures | None:
+    """Only if the featurizer gives the same again for a failed row, and for those with each feature's extremes."""
+    if not path.is_file():
+        return None
+    with np.load(path, allow_pickle=False) as file:
+        names, measures, sources, notes = json.loads(file["about"].item())
+        rows, measured = pd.DataFrame(file["rows"], columns=names), pd.DataFrame(file["measured"], columns=measures)
+    filled = rows.fillna(rows.median()).fillna(0)
+    extremes = np.column_stack([filled.idxmin(), filled.idxmax()]).ravel()
+    chosen = pd.unique(np.append(rows.isna().sum(axis=1).argmax(), extremes))[:MOST_RECHECKED]
+    try:
+        again = cohort_features(request.with_rows(chosen), executor)
+    except InputError:  # these rows may not do by themselves
+        return None
+    same = list(again.rows.columns) == names and np.allclose(again.rows, rows.iloc[chosen], 1e-9, 0, equal_nan=True)
+    return CohortFeatures(rows, measured, sources, notes) if same and again.sources == sources else None
+
+
+def cohort_features(request: Request, executor: Executor) -> CohortFeatures:
+    source = request.source
+    features = computed(source.choice.component, request.table, request.own_id, request.seed, executor)
     measured = pd.DataFrame() if features.measured is None else features.measured.add_prefix("measured ")
     result = features.table[[*features.learnable, features.status]].reset_index(drop=True)
     result[list(measured.columns)] = measured.to_numpy()
-    if ids is not None:
-        result = _by_id(result.set_axis(texts(features.table[own_id])), ids)
-    elif len(result) != len(table):
+    if request.ids is not None:
+        result = _by_id(result.set_axis(identifiers(features.table[request.own_id])), request.ids)
+    elif len(result) != len(request.table):
         raise InputError("it gives no row for each row of the cohort. Give it its own `data`")
 
     status = result.pop(features.status).fillna("no data")
@@ -106,13 +138,7 @@ def _computed(
     if failed := int((status != OK).sum()):
         notes.append(f"{source.group}: {failed:,} of {len(status):,} rows are not ok: {failure_counts(status)}.")
     result = result.astype(float)
-    result.attrs = {
-        "learnable": list(features.learnable),
-        "measured": list(measured.columns),
-        "sources": list(features.sources),
-        "notes": notes,
-    }
-    return result
+    return CohortFeatures(result[list(features.learnable)], result[measured.columns], list(features.sources), notes)
 
 
 def _by_id(result: pd.DataFrame, ids: "pd.Series[str]") -> pd.DataFrame:
@@ -123,10 +149,10 @@ def _by_id(result: pd.DataFrame, ids: "pd.Series[str]") -> pd.DataFrame:
     return result.reindex(ids).reset_index(drop=True)
 
 
-def _key(source: FeatureSource, table: pd.DataFrame, ids: "pd.Series[str] | None", seed: int) -> str:
-    settings: Sequence[object] = [source.choice.resolved(), source.group, seed, list(table.columns), version("myocast")]
+def _key(request: Request) -> str:
+    settings = [request.source.choice.resolved(), request.source.group, request.seed, list(request.table.columns)]
     digest = hashlib.sha256(json.dumps(plain(settings)).encode())
-    for part in (table, ids):
+    for part in (request.table, request.ids):
         if part is not None:
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
     return digest.hexdigest()[:16]

@@ -8,11 +8,12 @@ import pandas as pd
 from attrs import evolve, frozen
 
 from myocast.contracts import Additions, Predictor
-from myocast.contracts.predictor import Params
+from myocast.contracts.predictor import Params, Walk, estimator_outputs, walk_estimator
 from myocast.contracts.problem import Array
 from myocast.errors import blamed
 from myocast.workflows.prediction.encoder import Encoder
 from myocast.workflows.prediction.examples import Examples
+from myocast.workflows.prediction.missing_values import Imputer, imputed, informative_gaps
 from myocast.workflows.prediction.targets import Target
 
 
@@ -54,12 +55,15 @@ class Coding:
     def outputs(self, estimator: Any, inputs: Array, offset: Array) -> Array:
         """[row, 1] values in the target's unit, or [row, class] probabilities."""
         with blamed(f"the estimator {type(estimator).__name__} cannot predict"):
-            if self.target.classes:
-                probabilities = np.zeros((len(inputs), len(self.target.classes)))
-                probabilities[:, np.asarray(estimator.classes_, int)] = estimator.predict_proba(inputs)
-                return probabilities
-            values = offset + self.scaling.spread * np.ravel(estimator.predict(inputs))
-        return np.clip(values, *self.target.bounds)[:, None]
+            return self.decoded(estimator, estimator_outputs(estimator, inputs, self.target.task), offset)
+
+    def decoded(self, estimator: Any, raw: Array, offset: Array) -> Array:
+        """From the estimator's [..., output] to ours."""
+        if not self.target.classes:
+            return np.clip(offset[..., None] + self.scaling.spread * raw, *self.target.bounds)
+        probabilities = np.zeros((*raw.shape[:-1], len(self.target.classes)))
+        probabilities[..., np.asarray(estimator.classes_, int)] = raw
+        return probabilities
 
 
 @frozen
@@ -70,6 +74,24 @@ class Model:
     def __call__(self, rows: pd.DataFrame) -> Array:
         return self.coding.outputs(self.estimator, self.coding.encoder(rows), self.coding.scaling.offset(rows))
 
+    def walker(self, rows: pd.DataFrame, background: pd.DataFrame) -> Walk:
+        """As `contracts.predictor.walk`, from the background to a row, feature by feature. Tables have our features."""
+        coding, scaling = self.coding, self.coding.scaling
+        starts, ends = coding.encoder(background), coding.encoder(rows)
+        offsets = scaling.offset(background), scaling.offset(rows)
+        feature_of_term = rows.columns.get_indexer(pd.Index(coding.encoder.features))[coding.encoder.source.astype(int)]
+
+        def walk(row: int, order: np.ndarray) -> Array:
+            turn = np.argsort(order)
+            stops = np.append(0, np.bincount(turn[feature_of_term], minlength=len(order)).cumsum())
+            terms = np.argsort(turn[feature_of_term], kind="stable") if len(feature_of_term) else np.arange(1)
+            raw = walk_estimator(self.estimator, coding.target.task, starts, ends[row], terms, stops)
+            anchor_turn = turn[rows.columns.get_loc(scaling.anchor)] if scaling.anchor else len(order)
+            moved = np.arange(len(stops))[:, None] > anchor_turn
+            return coding.decoded(self.estimator, raw, np.where(moved, offsets[1][row], offsets[0]))
+
+        return walk
+
 
 @frozen
 class Training:
@@ -77,6 +99,7 @@ class Training:
     inputs: Array
     labels: np.ndarray
     weights: Array
+    imputers: dict[str, Imputer]
 
     @classmethod
     def of(cls, examples: Examples, target: Target, features: Sequence[str]) -> "Training":
@@ -84,17 +107,27 @@ class Training:
         rows, labels = examples.rows.loc[labelled, list(features)], examples.labels(target)[labelled]
         anchor = target.name if examples.anchored else None
         scaling = Scaling() if target.classes else Scaling.fit(rows, labels, anchor)
+        scaled = _scaled(target, scaling, rows, labels)
+        outputs = target.as_outputs(scaled)
+        imputers = {
+            name: Imputer.of(rows[name].to_numpy(), outputs, examples.columns[name].kind == "category")
+            for name in informative_gaps(rows, examples.columns, outputs)
+        }
+        rows = imputed(rows, imputers, outputs)
         coding = Coding(target, Encoder.fit(rows, examples.columns), scaling)
-        return cls(coding, coding.encoder(rows), _scaled(coding, rows, labels), np.ones(len(rows)))
+        return cls(coding, coding.encoder(rows), scaled, np.ones(len(rows)), imputers)
 
     def with_added(self, added: Additions, real_rows: int) -> "Training":
         assert added.labels is not None
         weight = min(added.weight * real_rows / len(added.rows), 1)
+        scaled = _scaled(self.coding.target, self.coding.scaling, added.rows, added.labels)
+        rows = imputed(added.rows, self.imputers, self.coding.target.as_outputs(scaled))
         return Training(
             self.coding,
-            np.vstack([self.inputs, self.coding.encoder(added.rows)]),
-            np.concatenate([self.labels, _scaled(self.coding, added.rows, added.labels)]),
+            np.vstack([self.inputs, self.coding.encoder(rows)]),
+            np.concatenate([self.labels, scaled]),
             np.concatenate([self.weights, np.full(len(added.rows), weight)]),
+            self.imputers,
         )
 
     def fit(self, predictor: Predictor, params: Params, seed: int) -> Model:
@@ -114,7 +147,5 @@ class Training:
         return estimator
 
 
-def _scaled(coding: Coding, rows: pd.DataFrame, labels: Array) -> np.ndarray:
-    return (
-        labels.astype(int) if coding.target.classes else (labels - coding.scaling.offset(rows)) / coding.scaling.spread
-    )
+def _scaled(target: Target, scaling: Scaling, rows: pd.DataFrame, labels: Array) -> np.ndarray:
+    return labels.astype(int) if target.classes else (labels - scaling.offset(rows)) / scaling.spread

@@ -12,8 +12,8 @@ from myocast.errors import InputError, unknown
 from myocast.execution import executor_for
 from myocast.files import PathLike
 from myocast.tables import find_column, has_column
-from myocast.tables.columns import with_id
-from myocast.tables.reading import Source, read_table, table_name
+from myocast.tables.columns import read_rows
+from myocast.tables.reading import Source, table_name
 from myocast.workflows.prediction.decisions import decided
 from myocast.workflows.prediction.inputs import Inputs, read_inputs, side_tables
 from myocast.workflows.prediction.procedure import Plan
@@ -70,10 +70,12 @@ def read_patients(
     scheduler: str | None,
     options: Mapping[str, object] | None = None,
 ) -> Patients:
+    if date_format and not (run.summary.get("study") or {}).get("progression"):
+        raise InputError("date_format is for a model of visit records, and this is none")
     dates = {"progression.date_format": date_format} if date_format else {}
     trained = load_trained(run, trust, {**(options or {}), **dates})
     study, recipe = trained.study, trained.description.recipe
-    table = with_id(read_table(source), recipe.id)
+    table = read_rows(source, recipe.id, study.keys.missing)
     if table.empty:
         raise InputError(f"{table_name(source)} has no rows")
     needed = side_tables(study)
@@ -87,6 +89,7 @@ def read_patients(
     if recipe.id and not (needed or study.progression or has_column(table, recipe.id)):
         recipe = evolve(recipe, id=None)
     with executor_for(jobs, scheduler) as executor:
+        trained.check_featurizers(executor)
         return Patients(trained, table, read_inputs(study, recipe, source, table, others, executor))
 
 

@@ -16,7 +16,6 @@ from myocast.workflows.features import patient_rows
 from myocast.workflows.prediction.explanation import Reasons, cohort_sections, contribution_table, explained, waterfall
 from myocast.workflows.prediction.new_patients import Patients, predictions
 from myocast.workflows.results import Run, load
-from myocast.workflows.workspace import folder_or_temporary
 
 MOST_ROWS = 20_000
 
@@ -33,7 +32,8 @@ def explain_patients(run: Run, patients: Patients, patient: str | None, out: Pat
 
     study.explainer().require_trust(run.folder, patients.trained.trusted)
     identity = {"seed": study.keys.seed, "run": str(run.folder), "explainer": study.explainer().resolved()}
-    with runs.writing(folder_or_temporary(out), "explanation", identity, overwrite) as writer, threadpool_limits(1):
+    with runs.writing(out, "explanation", identity, overwrite) as writer, threadpool_limits(1):
+        writer.copy(study.explainer().copies())
         reasons = explained(patients.trained, rows)
         writer.table("shap", contribution_table(reasons))
         predicted = predictions(patients, []).iloc[row]
@@ -41,12 +41,12 @@ def explain_patients(run: Run, patients: Patients, patient: str | None, out: Pat
         notes = patients.notes
         if predicted["unfamiliar"]:
             notes.append(f"{who} is unlike the training data: {predicted['unfamiliar_reason']}.")
+        writer.update(status=runs.DONE, answer=answer + notes)
         page = _patient_sections(patients, reasons, row, who)
         if not alone:
             page = [*cohort_sections(reasons), Section(who, _patient_lines(patients, predicted, row)), *page]
         top = Section("Answer", [*answer, *map(Note, notes)])
         write_report(writer.path(runs.REPORT), who if alone else "Reasons", [top, *page], study.keys.note)
-        writer.update(status=runs.DONE, answer=answer + notes)
     return load(writer.folder)
 
 

@@ -38,7 +38,8 @@ def headline(contest: Contest) -> str:
 def notes(study: PredictionStudy, cohort: Cohort, design: Design, contests: Sequence[Contest]) -> list[str]:
     found = [study.keys.note] * bool(study.keys.note) + [OPTIMISTIC] * (not study.evaluation.nested)
     for contest in contests:
-        name, without = contest.truth.target.name, len(cohort.examples.rows) - len(contest.truth.values)
+        given = len(cohort.inputs.visits.time) if cohort.inputs.visits else len(cohort.examples.rows)
+        name, without = contest.truth.target.name, given - len(contest.truth.values)
         if without:
             what = f"visits have no follow-up of {name}" if study.progression else f"rows have no {name}"
             found.append(f"{without:,} {what}, and are not scored.")
@@ -156,9 +157,12 @@ def _cohort_sections(study: PredictionStudy, cohort: Cohort) -> list[Section]:
         table = compare_groups(rows.filter(list(cohort.recipe.columns))[first], examples.columns, groups)
         blocks: Blocks = [intro, counts.rename_axis("target").reset_index(), "At each patient's first visit:", table]
         return [Section("Who has a follow-up", blocks)]
+    rows, values = rows[values.notna()], values.dropna()
     if target.diagnosis:
         names = {1: f"{target.name} {target.diagnosis}", 0: "others"}
-        table = compare_groups(rows, examples.columns, pd.Series(target.positive(values.to_numpy())).map(names))
+        table = compare_groups(
+            rows, examples.columns, pd.Series(target.positive(values.to_numpy()), values.index).map(names)
+        )
     elif target.classes:
         table = compare_groups(rows, examples.columns, target.column.show(values))
     else:

@@ -1,22 +1,23 @@
 """A trained run's `model` folder: JSON, and each target's estimator in its predictor's own format."""
 
 import json
-from pathlib import Path
 
 import cattrs
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import Factory, evolve, frozen
 
 from myocast import runs
 from myocast.contracts import Predictor
-from myocast.errors import InputError, located
-from myocast.files import plain, read_json, remove, replacing
+from myocast.errors import InputError, blamed, located
+from myocast.execution import Executor
+from myocast.files import plain, read_json
 from myocast.workflows.prediction.familiarity import Familiarity
+from myocast.workflows.prediction.feature_checks import FeatureCheck
 from myocast.workflows.prediction.inputs import Recipe
 from myocast.workflows.prediction.learner import Coding, Model
 from myocast.workflows.prediction.procedure import Plan
-from myocast.workflows.prediction.study import PredictionStudy, read_prediction_study
+from myocast.workflows.prediction.study import FeatureSource, PredictionStudy, read_prediction_study
 from myocast.workflows.results import Run
 
 KIND, FOLDER = "model", "model"
@@ -31,6 +32,7 @@ class Description:
     plans: list[Plan]
     familiarity: Familiarity
     background: dict[str, list[float | None]]  # training rows, against which predictions are explained
+    feature_checks: dict[str, FeatureCheck] = Factory(dict)  # by the featurizer's group
 
 
 @frozen
@@ -55,14 +57,30 @@ class Trained:
             if plan.thresholds
         ]
 
-    def save(self, folder: Path, predictor: Predictor) -> None:
-        remove(folder)  # an unfinished run's
-        with replacing(folder) as partial:
+    def saved(self, writer: runs.RunWriter, predictor: Predictor) -> "Trained":
+        """The model as it is read back, which shows that it can be."""
+        with writer.subfolder(FOLDER) as folder, blamed("the model cannot be saved"):
+            models = []
             for place, model in enumerate(self.models):
-                (partial / str(place)).mkdir(parents=True)
-                predictor.save(model.estimator, partial / str(place))
+                (folder / str(place)).mkdir()
+                predictor.save(model.estimator, folder / str(place))
+                models.append(Model(model.coding, predictor.load(folder / str(place), True)))
             text = json.dumps(plain(_converter.unstructure(self.description)), ensure_ascii=False)
-            (partial / "model.json").write_text(text, encoding="utf-8")
+            (folder / "model.json").write_text(text, encoding="utf-8")
+        return evolve(self, models=models)
+
+    def reproduces(self, source: FeatureSource, check: FeatureCheck, executor: Executor) -> bool:
+        models = list(zip(self.models, self.description.plans, strict=True))
+        return check.passes(source, self.study.keys.seed, self.background, models, executor)
+
+    def check_featurizers(self, executor: Executor) -> None:
+        for source in self.study.featurizers:
+            check = self.description.feature_checks.get(source.group)
+            if check and not self.reproduces(source, check, executor):
+                raise InputError(
+                    f"the featurizer {source.choice.use} no longer gives the features that this model learnt from."
+                    " Restore the version that trained it, or train again"
+                )
 
 
 def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = None) -> Trained:
@@ -71,7 +89,7 @@ def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = No
     if run.summary["status"] != runs.DONE:
         raise InputError(f"{run.folder} is not finished. Run `myocast train` again")
     with located(run.folder / runs.SUMMARY):
-        study = read_prediction_study(run.summary.get("study") or {}, overrides, run.folder)
+        study = read_prediction_study(run.summary.get("study") or {}, overrides, run.folder, run.summary["format"])
         predictor = study.predictor()
     for choice in study.saved_choices():
         choice.require_trust(run.folder, trust)

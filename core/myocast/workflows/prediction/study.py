@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import attrs
-import pandas as pd
 from attrs import Factory, frozen
 
 from myocast.components import Choice, choose, choose_in_study
@@ -16,6 +15,8 @@ from myocast.errors import InputError, located
 from myocast.files import plain
 from myocast.options import option, structure
 from myocast.study_files import StudySource, source_name, study_table
+from myocast.tables.columns import Marks
+from myocast.tables.reading import Source
 from myocast.workflows.visits.settings import Progression
 
 LEAVE_ONE_OUT = "leave-one-out"
@@ -34,6 +35,8 @@ class PredictionKeys:
     categorical: Names = option((), help="columns of categories that are coded as numbers")
     ordinal: dict[str, Names] | Names = option((), help="columns of grades, or each one's grades in order")
     exclude: Names = option((), help="columns that are never features")
+    missing: dict[str, Marks] | Marks = option((), help="further marks for a missing value, or each column's own")
+    learn_from_missing: Names = option((), help="features whose being missing a model may learn from")
     features: dict[str, Names] | Names | None = option(None, help="named groups of columns; by default all columns")
     note: str = option("", help="shown with every result, such as that the data are simulated")
     predictor: dict[str, Any] = option(Factory(dict), help="`use` and its options")
@@ -56,6 +59,10 @@ class Evaluation:
     compare: Names = option((), help="other predictors to score on the same folds")
     baselines: Names = option((), help="columns of outside predictions")
     ablation: bool = option(False, help="score every combination of feature groups")
+
+    def __attrs_post_init__(self) -> None:
+        if self.stratified and isinstance(self.folds, str):
+            raise InputError(f"stratified needs a number of folds, and folds is {self.folds!r}")
 
 
 @frozen
@@ -100,27 +107,40 @@ class PredictionStudy:
         """Those that `predict` needs."""
         return [self.predictor(), *(source.choice for source in self.featurizers)]
 
-    def path(self, source: Any) -> Path | pd.DataFrame:
-        if not isinstance(source, str | os.PathLike | pd.DataFrame):
-            raise InputError(f"{source!r} must name a table's file")
-        return source if isinstance(source, pd.DataFrame) else self.folder / source
+    def choices(self) -> list[Choice[Any]]:
+        optional = [self.selector(), None if self.keys.explainer is None else self.explainer()]
+        return [*self.saved_choices(), *self.augmenters(), *filter(None, optional)]
+
+    def path(self, source: Any) -> Source:
+        return self.folder / source if isinstance(source, str | os.PathLike) else source
 
     def resolved(self) -> dict[str, Any]:
         selector = self.selector()
+        progression = self.progression and attrs.asdict(self.progression, recurse=False) | {
+            name: _named(table) for name, table in self.progression.records.items()
+        }
         study = attrs.asdict(self.keys, recurse=False) | {
             "predictor": self.predictor().resolved(),
             "evaluation": attrs.asdict(self.evaluation),
-            "featurizer": [s.choice.resolved() | {"group": s.group, "data": s.data} for s in self.featurizers],
+            "featurizer": [s.choice.resolved() | {"group": s.group, "data": _named(s.data)} for s in self.featurizers],
             "selector": selector and selector.resolved(),
             "explainer": None if self.keys.explainer is None else self.explainer().resolved(),
-            "progression": self.progression and attrs.asdict(self.progression, recurse=False),
+            "progression": progression,
             "augmenter": [choice.resolved() for choice in self.augmenters()],
         }
-        return dict(plain(study))
+        return dict(plain(study | {"data": _named(self.keys.data)}))
+
+
+def _named(table: Any) -> Any:
+    """A table in memory is not saved."""
+    return table if table is None or isinstance(table, str | os.PathLike) else "(a DataFrame)"
 
 
 def read_prediction_study(
-    source: StudySource, overrides: Mapping[str, Any] | None = None, folder: Path = Path()
+    source: StudySource,
+    overrides: Mapping[str, Any] | None = None,
+    folder: Path = Path(),
+    saved_format: int | None = None,
 ) -> PredictionStudy:
     table, folder = study_table(source, overrides, folder)
     with located(source_name(source)):
@@ -134,13 +154,17 @@ def read_prediction_study(
         with located("[progression]"):
             progression = None if keys.progression is None else structure(Progression, keys.progression)
         with located("[[featurizer]]"):
-            featurizers = [_read_featurizer(dict(given), folder, progression) for given in keys.featurizer]
+            featurizers = [
+                _read_featurizer(dict(given), folder, progression, saved_format) for given in keys.featurizer
+            ]
     return PredictionStudy(keys, evaluation, progression, featurizers, folder)
 
 
-def _read_featurizer(given: dict[str, Any], folder: Path, progression: Progression | None) -> FeatureSource:
+def _read_featurizer(
+    given: dict[str, Any], folder: Path, progression: Progression | None, saved_format: int | None
+) -> FeatureSource:
     data, group = given.pop("data", None), given.pop("group", None)
     if progression and data is not None:
         raise InputError("with [progression] it cannot have its own data, which might be from after a visit")
-    choice = choose(Featurizer, given, folder)
+    choice = choose(Featurizer, given, folder, saved_format=saved_format)
     return FeatureSource(choice, str(group or choice.use), data)

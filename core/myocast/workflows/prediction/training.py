@@ -1,30 +1,34 @@
 """`train`: evaluate a study, then fit it on all rows and save it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from attrs import evolve
 from threadpoolctl import threadpool_limits
 
 from myocast import runs
 from myocast.contracts import Note, Section
-from myocast.errors import located
-from myocast.execution import executor_for
+from myocast.errors import InputError, located
+from myocast.execution import Executor, executor_for
 from myocast.files import PathLike
-from myocast.report import settings_section, write_report
+from myocast.report import sections_or_fault, settings_section, write_report
 from myocast.seeds import seeded
 from myocast.study_files import StudySource, source_name
+from myocast.tables.reading import split_sheet
 from myocast.workflows.prediction import report, saved
 from myocast.workflows.prediction.cohort import Cohort, read_cohort
 from myocast.workflows.prediction.contest import Contest, contest
 from myocast.workflows.prediction.evaluation import STUDY, Evaluated, design, evaluate
 from myocast.workflows.prediction.explanation import cohort_sections, contribution_table, explained
 from myocast.workflows.prediction.familiarity import Familiarity
-from myocast.workflows.prediction.joined_features import CACHE
+from myocast.workflows.prediction.feature_checks import FeatureCheck
+from myocast.workflows.prediction.inputs import side_tables
 from myocast.workflows.prediction.study import PredictionStudy, read_prediction_study
+from myocast.workflows.prediction.tuning import quiet_libraries
 from myocast.workflows.results import Run, load
-from myocast.workflows.workspace import folder_or_temporary
 
 BACKGROUND_ROWS = 32
 EXPLAINED_ROWS = 200
@@ -52,28 +56,22 @@ def train(
         cohort = read_cohort(read, executor, None if out is None else Path(out))
         with located(source_name(study)):
             plan = design(read, cohort)
-        with runs.writing(folder_or_temporary(out), saved.KIND, identity, overwrite, lazy=True) as writer:
-            if writer.begun:  # or else an earlier model stays until this one is sure to replace it
-                _save_inputs(writer, read, cohort)
+        tables = [read.path(read.keys.data), *side_tables(read).values()]
+        files = [split_sheet(table)[0] for table in tables if isinstance(table, Path)]
+        with runs.writing(out, saved.KIND, identity, overwrite, files) as writer, quiet_libraries():
+            for choice in read.choices():
+                writer.copy(choice.copies())
+            for joined in cohort.inputs.joined:
+                joined.cache(writer)
             evaluated = evaluate(cohort.examples, plan, read.evaluation.nested, executor)
-            if not writer.begun:
-                _save_inputs(writer, read, cohort)
-            trained = _trained(read, cohort, evaluated)
-            trained.save(writer.path(saved.FOLDER), read.predictor().component)
+            trained = _trained(read, cohort, evaluated, executor).saved(writer, read.predictor().component)
             rule = read.evaluation.threshold
             contests = [contest(cohort, plan, evaluated.outcomes, t, rule, read.keys.seed) for t in cohort.targets]
             _present(writer, trained, cohort, contests, report.notes(read, cohort, plan, contests) + trained.thresholds)
     return load(writer.folder)
 
 
-def _save_inputs(writer: runs.RunWriter, study: PredictionStudy, cohort: Cohort) -> None:
-    for choice in study.saved_choices():
-        writer.copy(choice.copies())
-    for joined in cohort.inputs.joined:
-        joined.save(writer.path(CACHE))
-
-
-def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated) -> saved.Trained:
+def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated, executor: Executor) -> saved.Trained:
     codings, recipe, inputs = [model.coding for model in evaluated.models], cohort.recipe, cohort.inputs
     used = {name for coding in codings for name in coding.features}
     if study.keys.selector is not None:
@@ -84,8 +82,15 @@ def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated) -> sa
     background = rows.sample(min(len(rows), BACKGROUND_ROWS), random_state=seeded(study.keys.seed, "background"))
     always_new = inputs.groups["visits"] if inputs.visits else []  # a latest visit has a longer past than any pair
     familiarity = Familiarity.fit(rows.drop(columns=always_new, errors="ignore"), cohort.examples.columns)
-    description = saved.Description(cohort.recipe, codings, evaluated.plans, familiarity, background.to_dict("list"))  # type: ignore[arg-type]
-    return saved.Trained(study, description, evaluated.models)
+    description = saved.Description(recipe, codings, evaluated.plans, familiarity, background.to_dict("list"))  # type: ignore[arg-type]
+    trained, checks = saved.Trained(study, description, evaluated.models), {}
+    for joined in inputs.joined:
+        source = joined.request.source
+        check = FeatureCheck.of(joined, inputs.groups[source.group], background.index.to_numpy())
+        with suppress(InputError):  # a check that fails already would say nothing later
+            if trained.reproduces(source, check, executor):
+                checks[source.group] = check
+    return evolve(trained, description=evolve(description, feature_checks=checks))
 
 
 def _present(
@@ -95,14 +100,6 @@ def _present(
     writer.table("predictions", pd.concat([contest.predictions for contest in contests]))
     writer.table("scores", pd.concat([contest.scores for contest in contests]))
     headlines = [report.headline(contest) for contest in contests]
-    sections = [Section("Answer", [*headlines, *map(Note, notes)]), *report.sections(study, cohort, contests)]
-    if study.keys.explainer is not None:
-        rows = examples.rows[examples.values.notna().any(axis=1)]
-        rows = rows.sample(min(len(rows), EXPLAINED_ROWS), random_state=seeded(study.keys.seed, "explained"))
-        reasons = explained(trained, rows.sort_index())
-        writer.table("shap", contribution_table(reasons))
-        sections += cohort_sections(reasons)
-
     targets = {}
     for result, model, plan in zip(contests, trained.models, trained.description.plans, strict=True):
         own = result.scores[result.scores["role"] == STUDY]
@@ -116,7 +113,22 @@ def _present(
             "augmenters": [study.keys.augmenter[place]["use"] for place in plan.augmenters],
             "features": model.coding.features,
         }
+    writer.update(status=runs.DONE, targets=targets, answer=[*headlines, *notes])
+
+    sections = [Section("Answer", [*headlines, *map(Note, notes)])]
+    sections += sections_or_fault("Scores", lambda: report.sections(study, cohort, contests))
+    if study.keys.explainer is not None:
+        sections += sections_or_fault("Explanations", lambda: _explanations(writer, trained, cohort))
+        if "shap.csv" not in writer.summary["holds"]:
+            writer.update(answer=[*headlines, *notes, "The model is saved, but the explainer failed: see the report."])
     final = {name: {key: entry[key] for key in ("params", "augmenters", "features")} for name, entry in targets.items()}
     settings = writer.summary["study"] | {"final model": final, "versions": writer.summary["versions"]}
     write_report(writer.path(runs.REPORT), "Prediction", [*sections, settings_section(settings)], study.keys.note)
-    writer.update(status=runs.DONE, targets=targets, answer=[*headlines, *notes])
+
+
+def _explanations(writer: runs.RunWriter, trained: saved.Trained, cohort: Cohort) -> list[Section]:
+    rows = cohort.examples.rows[cohort.examples.values.notna().any(axis=1)]
+    rows = rows.sample(min(len(rows), EXPLAINED_ROWS), random_state=seeded(trained.study.keys.seed, "explained"))
+    reasons = explained(trained, rows.sort_index())
+    writer.table("shap", contribution_table(reasons))
+    return cohort_sections(reasons)

@@ -1,7 +1,9 @@
 """Bayesian optimisation over a training fold's inner splits."""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,11 +14,23 @@ from attrs import frozen
 from myocast.contracts import Predictor, Shape, Span, Tuned
 from myocast.contracts.predictor import Params
 from myocast.contracts.problem import Array
+from myocast.errors import InputError
 from myocast.workflows.prediction.learner import Training
 
 STRIDE = 0.7
 
-optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Without Optuna's line for each trial, and without the warning of a network whose iterations we cap on purpose."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "lbfgs failed to converge", module="sklearn.neural_network")
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
 
 
 @frozen
@@ -79,7 +93,10 @@ class Search:
                 study.enqueue_trial({name: best.params[name] for name in space} | probes[number])
             trial = study.ask(distributions)
             params = trial.params | predictor.params
-            outputs, excess = self._unless_beaten(predictor, params, best_losses, number)
+            try:
+                outputs, excess = self._unless_beaten(predictor, params, best_losses, number)
+            except InputError:  # the first guess has run, so this trial clashes with something that the user has fixed
+                outputs, excess = None, math.inf
             study.tell(trial, best_losses.mean() + excess)
             if outputs is not None and excess < 0:
                 best, best_losses = Tuned(params, outputs), losses(outputs, self.observed)

@@ -14,6 +14,7 @@ from myocast.workflows.visits.settings import Progression
 from myocast.workflows.visits.times import years
 
 SLACK = 1e-9  # years, so that rounding does not decide a follow-up that is just on the limit
+LONGEST_RECORD = 125  # years
 
 
 @frozen
@@ -27,14 +28,28 @@ class Visits:
     of_row: np.ndarray  # each row's visit
 
     @classmethod
-    def read(cls, table: pd.DataFrame, ids: "pd.Series[str] | None", settings: Progression) -> "Visits":
+    def read(
+        cls,
+        table: pd.DataFrame,
+        ids: "pd.Series[str] | None",
+        settings: Progression,
+        measured: pd.DataFrame | None = None,
+    ) -> "Visits":
+        """An undated row counts as known at its patient's first visit, if dated rows `measured` none of its values."""
         if ids is None:
             raise InputError("[progression] needs an `id`, to tell whose visits these are")
         name = find_column(table, settings.time)
         time = years(table, name, settings)
-        if np.isnan(time).any():
-            raise cell_error(table[name], int(np.argmax(np.isnan(time))), "is missing, and a visit needs its time")
         patient, distinct = pd.factorize(ids, sort=True)
+        if (undated := np.isnan(time)).any():
+            filled = np.ones((len(table), 1), bool) if measured is None else measured.notna().to_numpy()
+            is_visit = undated & (filled[:, filled[~undated].any(axis=0)].any(axis=1) | undated.all())
+            if is_visit.any():
+                raise cell_error(table[name], int(np.argmax(is_visit)), "is missing, and a visit needs its time")
+            first = pd.Series(time).groupby(patient).transform("min").fillna(np.nanmin(time))
+            time = np.where(undated, first, time)
+        if (span := _longest_span(time, patient)) > LONGEST_RECORD:
+            raise InputError(f"a patient's visits span {span:,.0f} years. Check the column {name!r} and its unit")
         visits, of_row = np.unique(patient + 1j * time, return_inverse=True)
         return cls(settings, pd.Index(distinct), visits.real.astype(int), visits.imag, of_row)
 
@@ -62,9 +77,25 @@ class Visits:
         by_row[pd.Series(self.of_row).duplicated()] = np.nan
         return by_row
 
-    def no_pairs(self, target: str) -> str:
-        longest = pd.Series(self.time).groupby(self.patient).agg(np.ptp).max()
-        return (
-            f"no visit has a follow-up of {target} {self.settings.horizon:g} ± {self.settings.window:g} years later."
-            f" The longest record spans {longest:.3g} years. Check the horizon, the tolerance and the unit"
-        )
+    def followed_up(self, values: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
+        """As `at_horizon`, for targets. One that has no pairs, or no progression, is refused."""
+        later, by_patient = self.at_horizon(values, columns), self.merged(values, columns).groupby(self.patient)
+        changes = (by_patient.max() > by_patient.min()).any()
+        for name in values.columns:
+            if later[name].isna().all():
+                raise InputError(
+                    f"no visit has a follow-up of {name} {self.settings.horizon:g} ± {self.settings.window:g} years"
+                    f" later. The longest record spans {_longest_span(self.time, self.patient):.3g} years. Check the"
+                    " horizon, the tolerance and the unit"
+                )
+            if not changes[name] and by_patient[name].count().max() > 1:
+                raise InputError(
+                    f"the target {name!r} never changes within a patient, so each visit already holds the answer."
+                    " Predict it from one row for each patient, without [progression]"
+                )
+        return later
+
+
+def _longest_span(time: Array, patient: np.ndarray) -> float:
+    by_patient = pd.Series(time).groupby(patient)
+    return float((by_patient.max() - by_patient.min()).max())

@@ -21,6 +21,8 @@ class Progression:
     def __attrs_post_init__(self) -> None:
         if self.window >= self.horizon:
             raise InputError("the tolerance must be less than the horizon, or a visit would be its own follow-up")
+        if self.unit and self.date_format:
+            raise InputError("give a unit for times that are numbers, or a date_format for dates, but not both")
 
     @property
     def window(self) -> float:

@@ -8,31 +8,52 @@ import pandas as pd
 from myocast.contracts.problem import Array
 from myocast.errors import InputError
 from myocast.tables import cell_error
-from myocast.tables.columns import Column, inferred, labels
+from myocast.tables.columns import NUMBER, Column, labels
 from myocast.workflows.visits.settings import Progression
 
 PER_YEAR = {"years": 1, "months": 12, "days": 365.25}
 #: Tried after every separator has become a space.
 SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+COMPACT_DATE = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
 TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
+
+
+def holds_dates(cells: "pd.Series", settings: Progression) -> bool:
+    """Digits such as 20160301 are a date whatever the unit, as no record runs for so many days."""
+    return not settings.unit or _all_match(labels(cells), COMPACT_DATE)
+
+
+def _all_match(text: "pd.Series[str]", pattern: str) -> bool:
+    return bool(text.count() and text.dropna().str.fullmatch(pattern).all())
 
 
 def years(table: pd.DataFrame, name: str, settings: Progression) -> Array:
     """NaN where a time is missing."""
-    cells = table[name]
-    if settings.unit:
-        return Column().read(table, name).to_numpy() / PER_YEAR[settings.unit]
-    text = labels(cells).str.replace(TIME_OF_DAY, "", regex=True)
+    text = labels(table[name])
     distinct = text.dropna().drop_duplicates()
-    if len(distinct) and not settings.date_format and not inferred(distinct).levels:
-        raise InputError(f'the column {name!r} holds numbers, so give their unit: "years", "months" or "days"')
+    if settings.unit and not holds_dates(distinct, settings):
+        values = Column().read(table, name).to_numpy()
+        if _all_match(distinct, r"(19|20)\d\d(0[1-9]|1[0-2])") or 2 * distinct.str.fullmatch(COMPACT_DATE).sum() > len(
+            distinct
+        ):
+            raise InputError(
+                f"the column {name!r} looks like dates, not {settings.unit}. Replace unit by a date_format"
+            )
+        return values / PER_YEAR[settings.unit]
+    if not settings.date_format and _all_match(distinct, NUMBER) and not distinct.str.fullmatch(COMPACT_DATE).any():
+        raise InputError(
+            f'the column {name!r} holds numbers, so give their unit: "years", "months" or "days". If they are dates,'
+            " give a date_format"
+        )
     dates = _dates(distinct, settings.date_format)
     days = (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=1)
     return text.map(pd.Series(days.to_numpy(), index=distinct)).to_numpy(float) / PER_YEAR["days"]
 
 
 def _dates(text: "pd.Series[str]", date_format: str | None) -> "pd.Series[pd.Timestamp]":
-    spaced = text.str.replace(r"[-/., ]+", " ", regex=True).str.strip()
+    days = text.str.replace(TIME_OF_DAY, "", regex=True)
+    spaced = days.str.replace(f"^{COMPACT_DATE}$", r"\1 \2 \3", regex=True)
+    spaced = spaced.str.replace(r"[-/., ]+", " ", regex=True).str.strip()
     readings = [pd.to_datetime(spaced, format=spelling, errors="coerce") for spelling in SPELLINGS]
     year_first, day_first, month_first, *worded = readings
     dates = year_first
@@ -40,7 +61,12 @@ def _dates(text: "pd.Series[str]", date_format: str | None) -> "pd.Series[pd.Tim
         dates = dates.fillna(reading)
     if date_format:
         try:
-            stated = pd.to_datetime(text, format=date_format, errors="coerce")
+            # A time of day may be in the format, in the cells, or in both.
+            day_format = re.sub(r"[T ]\s*%[HI].*", "", date_format)
+            stated = pd.to_datetime(days, format=day_format, errors="coerce")
+            stated = stated.fillna(
+                pd.to_datetime(text, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
+            ).dt.normalize()
         except ValueError as error:
             raise InputError(f"date_format: {error}") from None
         dates = stated.fillna(dates)

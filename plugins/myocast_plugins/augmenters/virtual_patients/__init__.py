@@ -13,6 +13,7 @@ from myocast.contracts import Additions, Augmenter, Lesson
 from myocast.contracts.problem import Array
 from myocast.options import option
 from myocast_plugins.augmenters.virtual_patients import distributions, trees
+from myocast_plugins.augmenters.virtual_patients.constraints import Constraints
 from myocast_plugins.augmenters.virtual_patients.network import bayesian_network
 from myocast_plugins.augmenters.virtual_patients.source import Source
 
@@ -26,6 +27,7 @@ METHODS: dict[str, Callable[[Source, int, np.random.Generator], Array]] = {
     "bayesian-network": bayesian_network,
 }
 TRIAL_ROWS = 2000
+MOST_TRIES = 200  # draws for each row that is wanted
 MOST_SOURCE_ROWS = 50_000
 
 
@@ -47,23 +49,35 @@ class VirtualPatients(Augmenter):
             raise InputError("supervised-trees split on a target: name its column with --target")
         if len(table) > MOST_SOURCE_ROWS:
             table = table.sample(MOST_SOURCE_ROWS, random_state=rng)
-        source = Source.of(table.to_numpy(float), kinds)
+        constraints = Constraints.of(Source.of(table.to_numpy(float), kinds))
         method, notes = self.method, []
         if method == "auto":
             candidates = [name for name in METHODS if lesson.labels is not None or name != "supervised-trees"]
-            trials = {name: pd.DataFrame(_drawn(name, source, TRIAL_ROWS, rng)) for name in candidates}
+            trials = {name: pd.DataFrame(_drawn(name, constraints, TRIAL_ROWS, rng)) for name in candidates}
             distances = pd.Series({name: fidelity.ks_distances(table, rows).mean() for name, rows in trials.items()})
             method = distances.idxmin()  # type: ignore[assignment]
             notes = [f"auto chose {method}. Mean KS: {', '.join(f'{n} {d:.3f}' for n, d in distances.items())}."]
-        values = _drawn(method, source, lesson.count or self.rows or len(lesson.rows), rng)
+        count = lesson.count or self.rows or len(lesson.rows)
+        values = _drawn(method, constraints, count, rng)
+        names = [*lesson.rows.columns, None if lesson.labels is None else lesson.labels.name]
+        for formula in constraints.formulas:
+            inputs = dict.fromkeys(str(names[term.place]) for term in formula.inputs)
+            notes.append(f"{names[formula.result.place]} follows from {', '.join(inputs)}, as in every real row.")
+        if len(values) < count:
+            notes.append(f"Only {len(values):,} rows keep the {len(constraints.orders):,} orders between real columns.")
         rows = pd.DataFrame(values[:, : lesson.rows.shape[1]], columns=lesson.rows.columns)
         labels = None if lesson.labels is None else values[:, -1]
         return Additions(rows, labels, self.weight, notes)
 
 
-def _drawn(method: str, source: Source, count: int, rng: np.random.Generator) -> Array:
-    """Where each real patient is unique, a row that repeats one gives way to a spare."""
-    values = source.respected(METHODS[method](source, count + count // 4 + 10, rng))
-    real, drawn = (pd.util.hash_pandas_object(pd.DataFrame(rows), index=False) for rows in (source.values, values))
+def _drawn(method: str, constraints: Constraints, count: int, rng: np.random.Generator) -> Array:
+    """Rows that keep the constraints. A row that repeats a unique real patient gives way to a spare."""
+    source, wanted = constraints.source, count + count // 4 + 10
+    kept, tried = source.values[:0], 0
+    while len(kept) < count and tried < MOST_TRIES * wanted:
+        size = int(min((wanted - len(kept)) * (tried + 1) / (len(kept) + 1), max(wanted, 20_000)))
+        values, broken = constraints.imposed(source.respected(METHODS[method](source, size, rng)), rng)
+        kept, tried = np.vstack([kept, values[~broken]]), tried + size
+    real, drawn = (pd.util.hash_pandas_object(pd.DataFrame(rows), index=False) for rows in (source.values, kept))
     is_copy = drawn.isin(real.drop_duplicates(keep=False)).to_numpy()
-    return values[np.argsort(is_copy, kind="stable")[:count]]
+    return kept[np.argsort(is_copy, kind="stable")[:count]]

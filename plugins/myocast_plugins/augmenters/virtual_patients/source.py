@@ -10,7 +10,7 @@ from myocast.contracts import Column
 from myocast.contracts.problem import Array
 
 MOST_DISCRETE = 12  # a column with no more distinct values takes no others
-MOST_DECIMALS = 6
+MOST_DECIMALS, UNROUNDED = 6, 300
 
 
 @frozen
@@ -28,6 +28,15 @@ class Source:
     def present(self, place: int) -> Array:
         return self.values[~np.isnan(self.values[:, place]), place]
 
+    def decimals(self, place: int) -> int:
+        """To which the column is rounded."""
+        seen = self.present(place)
+        return next((n for n in range(MOST_DECIMALS + 1) if (seen.round(n) == seen).all()), UNROUNDED)
+
+    def rounded(self, values: Array, place: int) -> Array:
+        decimals = self.decimals(place)
+        return values if decimals == UNROUNDED else values.round(decimals)
+
     def respected(self, drawn: Array) -> Array:
         """Within each column's bounds, and at its own precision or among its few values."""
         for place, column in enumerate(drawn.T):
@@ -38,6 +47,5 @@ class Source:
                 nearest = seen[np.searchsorted((seen[1:] + seen[:-1]) / 2, column)]
                 np.copyto(column, nearest, where=~np.isnan(column))
             else:
-                decimals = next((n for n in range(MOST_DECIMALS + 1) if (seen.round(n) == seen).all()), None)
-                column[:] = np.clip(column if decimals is None else column.round(decimals), seen[0], seen[-1])
+                column[:] = np.clip(self.rounded(column, place), seen[0], seen[-1])
         return drawn

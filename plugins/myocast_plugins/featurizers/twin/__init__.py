@@ -10,8 +10,8 @@ import pandas as pd
 from attrs import frozen
 
 from myocast import InputError, NoResult
+from myocast.batches import failure_counts
 from myocast.contracts import OK, Features, Featurizer, Workers
-from myocast.model import failure_counts
 from myocast.options import option
 from myocast.seeds import seeded
 from myocast.tables import find_column, has_column
@@ -41,14 +41,22 @@ class Twin(Population, Featurizer):
     def __attrs_post_init__(self) -> None:
         _ = self.box, self.soft_limits  # bad options are refused before any work
 
+    def saved_options(self) -> Mapping[str, Any]:
+        return {**super().saved_options(), "outputs": self.hidden}
+
+    @property
+    def hidden(self) -> list[str]:
+        """The outputs to estimate."""
+        asked = adults.HIDDEN * self.is_heart if self.outputs is None else self.outputs
+        return [self.model.output(name)[0] for name in asked]
+
     def features(self, table: pd.DataFrame, id_column: str | None, seed: int, workers: Workers) -> Features:
         if len(table) > MOST_PATIENTS:
             raise InputError(
                 f"there are {len(table):,} rows, and at most {MOST_PATIENTS:,} twins can be fitted at once"
             )
         patients, groups = read_measurements(self, table), self._groups(table)
-        asked = adults.HIDDEN * self.is_heart if self.outputs is None else self.outputs
-        hidden = [self.model.output(name)[0] for name in asked]
+        hidden = self.hidden
         outputs = list(dict.fromkeys([*patients.means.columns, *self.soft_limits, *hidden]))
         bank, prior = self._bank(outputs, seed, workers)
         check_units(self, patients, prior)
@@ -98,7 +106,7 @@ class Twin(Population, Featurizer):
         return {
             "note": " ".join(notes),
             "simulator": self.simulator_table | {"set": self.simulator_table["set"] | known},
-            "calibrator": {"use": "smc"},
+            "calibrator": {"use": "smc", "particles": 2048},  # fewer leave the long tails rough
             "stage": [{"name": "twin", "observations": observations, "vary": vary}],
         }
 

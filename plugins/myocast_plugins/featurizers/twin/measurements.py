@@ -56,6 +56,11 @@ def _read(population: Population, table: pd.DataFrame, name: str, column: str) -
     if wrong.any():
         advice = f'. If it is a percentage, declare units.{name}="%"' * (quantity.unit == "fraction")
         raise cell_error(table[column], int(np.argmax(wrong)), f"must be {quantity.allowed}{advice}")
+    never_zero = population.is_heart and (name in adults.NEVER_ZERO or quantity.unit.startswith(("mL", "g")))
+    if never_zero and (values <= 0).any():
+        raise cell_error(
+            table[column], int(np.argmax(values <= 0)), "must be positive. Leave it empty if it is missing"
+        )
     return values
 
 

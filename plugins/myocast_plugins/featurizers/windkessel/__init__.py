@@ -25,6 +25,7 @@ UNITS = {"time": "s", "flow": "mL/s", "pressure": "mmHg", "area": "cm²"}
 FEATURES = ["Rc", "C", "Rd", "Rtot", "Wb_Wtot", "rmse", "rac"]
 PRESSURES = ["mean pressure", "highest pressure", "lowest pressure"]
 MOST_MMHG = 500
+STIFFNESS, DIASTOLIC = 120, 10
 SURROGATES = (
     "Pressure is derived from area with an assumed stiffness and diastolic pressure, so the values are surrogates."
 )
@@ -41,8 +42,8 @@ class Windkessel(Featurizer):
         Factory(dict), help='of other columns, as in { time = "ms", flow = "L/min" }'
     )
     from_area: bool = option(False, help="use the area even if there is a pressure")
-    stiffness: float = option(120, help="mmHg for a doubling of the radius, in the tube law", low=1, high=1e5)
-    diastolic: float = option(10, help="mmHg at the smallest area, in the tube law", low=0, high=MOST_MMHG)
+    stiffness: float = option(STIFFNESS, help="mmHg for a doubling of the radius, in the tube law", low=1, high=1e5)
+    diastolic: float = option(DIASTOLIC, help="mmHg at the smallest area, in the tube law", low=0, high=MOST_MMHG)
     zc: float | None = option(None, help="the characteristic impedance in mmHg s/mL; by default Rc", low=1e-9, high=1e9)
 
     def __attrs_post_init__(self) -> None:
@@ -56,6 +57,8 @@ class Windkessel(Featurizer):
         if not present:
             raise InputError(f"it needs a column 'pressure' or 'area'. The columns are {', '.join(table.columns)}")
         names = ["time", "flow", *(["area"] if self.from_area else present)]
+        if "area" not in names and (self.stiffness, self.diastolic) != (STIFFNESS, DIASTOLIC):
+            raise InputError("stiffness and diastolic turn an area into a pressure, and there is no column 'area'")
         values = np.column_stack([self._read(table, name) for name in names])
         patient, ids = pd.factorize(identifiers(table[id_column])) if id_column else (np.zeros(len(table), int), [""])
         recordings = np.split(values[np.argsort(patient, kind="stable")], np.bincount(patient).cumsum()[:-1])

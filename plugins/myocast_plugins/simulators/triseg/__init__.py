@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -21,7 +22,7 @@ from myocast_plugins.simulators.triseg.heart import TRACE_SAMPLES, Heart
 from myocast_plugins.simulators.triseg.laws import LAWS, TISSUE, constants_of
 from myocast_plugins.simulators.triseg.outputs import DEFAULTS, outputs_of
 from myocast_plugins.simulators.triseg.parameters import GROWTH, declared
-from myocast_plugins.simulators.triseg.preset import BUILT_IN, check_choices, load_preset
+from myocast_plugins.simulators.triseg.preset import BUILT_IN, Preset, check_choices, format_1_definition, load_preset
 
 SOLVES_PER_BATCH = 4096  # of a five-patch heart: a fifth of a second at most, so Ctrl-C is quick
 MOST_TRACE_ROWS = 5_000_000
@@ -37,15 +38,20 @@ class TriSeg(Simulator):
     custom_law: str | Callable[..., Any] | None = option(None, help='your own, as "law.py:rates"', file=True, code=True)
     law_parameters: dict[str, float] = option(Factory(dict), help="your law's parameters, with their defaults")
     refine: float = option(1, help="divides the time steps, and its square the tolerances", low=1, high=16)
+    definition: dict[str, Any] | None = option(None, help="the preset with all its values, as a run folder saves it")
     _heart: Heart = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        preset = load_preset(self.preset)
+        preset = Preset.from_definition(self.definition) if self.definition else load_preset(self.preset)
+        if preset.bases[-1] != Path(self.preset).name:
+            raise InputError(f"preset is {self.preset!r}, but definition is of {preset.bases[-1]!r}. Give one of them")
         anatomy = preset.anatomy if self.patches is None else _anatomy(self.patches)
         if anatomy != preset.anatomy and any("_p1" in name for layer in preset.layers for name in layer.baseline):
             raise InputError("patches cannot be changed, as the preset has values for its own")
         if self.law and self.custom_law:
             raise InputError("give law or custom_law, not both")
+        if self.law_parameters and not self.custom_law:
+            raise InputError("law_parameters are for a custom_law. Give a built-in law's constants with `set`")
         for name in self.law_parameters:
             if not name.isidentifier() or name in TISSUE or name in declared(anatomy):
                 raise InputError(f"law_parameters: the name {name!r} is taken, or is not a plain name")
@@ -55,6 +61,17 @@ class TriSeg(Simulator):
         ramp = (*preset.ramp, *self.ramp)
         heart = Heart(preset, anatomy, law, custom, self.law_parameters, growing, ramp, self.refine, scenario={})
         object.__setattr__(self, "_heart", heart)
+
+    @property
+    def heart(self) -> Heart:
+        return self._heart
+
+    def saved_options(self) -> Mapping[str, Any]:
+        return {"definition": self._heart.preset.definition()}
+
+    @classmethod
+    def upgraded_options(cls, options: Mapping[str, Any], saved_format: int) -> Mapping[str, Any]:
+        return {**options, "definition": format_1_definition(options["preset"])} if saved_format == 1 else options
 
     def parameters(self) -> Mapping[str, Quantity]:
         built_in = declared(self._heart.anatomy)
@@ -107,7 +124,7 @@ class TriSeg(Simulator):
         terms |= {
             name: value for name, value in fixed.items() if names.split(name)[0] in constants and names.split(name)[1]
         }
-        custom = heart.custom_law and (heart.custom_law.source or heart.custom_law.target)
+        custom = heart.custom_law and (heart.custom_law.identity)
         terms |= {"the growth law": custom or heart.law, "growing": ", ".join(sorted(heart.growing_walls))}
         return {name: value for name, value in terms.items() if name not in names.bases_of(borrowed)}
 
@@ -127,9 +144,11 @@ class TriSeg(Simulator):
     def traces(self, table: pd.DataFrame, days: Sequence[float]) -> pd.DataFrame:
         if len(table) * (len(days) + 1) * TRACE_SAMPLES > MOST_TRACE_ROWS:
             raise InputError(f"traces can be taken of at most {MOST_TRACE_ROWS // TRACE_SAMPLES:,} beats at once")
+        self._refuse_idle(table.columns.tolist())
         return self._heart.traces(table, days)
 
     def picture(self, table: pd.DataFrame, days: Sequence[float]) -> Picture:
+        self._refuse_idle(table.columns.tolist())
         return figures.overview(self._heart, table, days, self.curve_days(list(table.columns), max(days, default=0)))
 
 

@@ -7,10 +7,11 @@ import pandas as pd
 
 from myocast import names
 from myocast_plugins.simulators.triseg.heart import Heart
-from myocast_plugins.simulators.triseg.laws import LAWS
+from myocast_plugins.simulators.triseg.laws import LAWS, RESPONSE_CONSTANTS
 
 #: Stimuli below these move a multiplier by a few percent at most.
 NOTICEABLE = {"stretch": 0.001, "stress": 0.03, "work": 0.03, "strain": 0.01, "radial_strain": 0.01}
+NOTICEABLE |= {"extra_stretch": 0.01, "radial_stretch": 0.01}
 LEAST_SHARE = 0.02  # of the draws
 MOST_DRAWS = 256
 DIRECTIONS = {
@@ -54,7 +55,7 @@ def growth_caveats(heart: Heart, table: pd.DataFrame, days: Sequence[float], cal
         share = driven.any(axis=1).sum() / max(ran, 1)
         if share < LEAST_SHARE:
             continue
-        name = f"{'fgmax' if law.sigmoid else 'tau'}_{axis}_{sign}"
+        name = f"{RESPONSE_CONSTANTS[law.response][0]}_{axis}_{sign}"
         value = float(np.median(starts[:, periods, schedule.slots[name]][driven]))
         start = f"{share:.0%} of the draws are driven towards {direction}"
         if value == 0 or value >= 1e4:

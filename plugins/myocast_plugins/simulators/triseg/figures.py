@@ -10,6 +10,7 @@ import pandas as pd
 from myocast import figures, names
 from myocast.contracts import OK, Picture
 from myocast.errors import NoResult
+from myocast_plugins.simulators.triseg.anatomy import Anatomy
 from myocast_plugins.simulators.triseg.heart import TRACE_SAMPLES, Heart
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 MOST_LOOPS = 60
 MOST_DAYS = 5
 AHA_RINGS = {16: (6, 6, 4), 17: (6, 6, 4, 1)}  # from the base to the apex
+AHA_SEPTUM = ["p2", "p3", "p8", "p9", "p14"]
 
 
 def _title(day: float | None) -> str:
@@ -33,7 +35,7 @@ def _loops(heart: Heart, table: pd.DataFrame, days: Sequence[float], side: str) 
     """[volume or pressure, moment, sample, heart] of the hearts that ran, each loop closed."""
     traces = heart.traces(table.head(MOST_LOOPS), days, [f"V_{side}", f"p_{side}"])
     loops = traces.iloc[:, -2:].to_numpy().reshape(-1, len(days) + 1, TRACE_SAMPLES, 2)
-    loops = loops[~np.isnan(loops[:, 0, 0, 0])]
+    loops = loops[~np.isnan(loops[:, -1, 0, 0])]
     return np.concatenate([loops[:, :, -1:], loops], axis=2).transpose(3, 1, 2, 0)
 
 
@@ -94,7 +96,10 @@ def overview(heart: Heart, table: pd.DataFrame, days: Sequence[float], curve_day
             for place, (name, label) in enumerate(eyes.items(), 1):
                 outputs = [names.join(f"{name}_{patch}", max(days, default=None)) for patch in patches]
                 values = heart.simulate(first, outputs)[outputs].to_numpy()[0]
-                _bulls_eye(part.add_subplot(1, len(eyes), place, projection="polar"), patches, values, label)
+                if _are_aha_segments(heart.anatomy, patches):
+                    _bulls_eye(part.add_subplot(1, len(eyes), place, projection="polar"), patches, values, label)
+                else:
+                    _patch_bars(part.add_subplot(1, len(eyes), place), heart.anatomy, patches, values, label)
 
     return Picture(draw, "", (11, 3.1 * rows))
 
@@ -115,9 +120,24 @@ def _wiggers(part: Any, beat: pd.DataFrame, title: str) -> None:
     stack[-1].set_xlabel("time (ms)")
 
 
+def _are_aha_segments(anatomy: Anatomy, patches: Sequence[str]) -> bool:
+    numbered_first = list(patches) == [f"p{number + 1}" for number in range(len(patches))]
+    return len(patches) in AHA_RINGS and numbered_first and anatomy.patches("sw") == AHA_SEPTUM
+
+
+def _patch_bars(axes: "Axes", anatomy: Anatomy, patches: Sequence[str], values: np.ndarray, label: str) -> None:
+    """For patches that have no known place in their wall."""
+    for wall, name in ("lfw", "free wall"), ("sw", "septum"):
+        own = np.isin(patches, anatomy.patches(wall))
+        axes.bar([int(patch[1:]) for patch in np.array(patches)[own]], values[own], label=name)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(title=label, xlabel="patch")
+    axes.legend()
+
+
 def _bulls_eye(axes: Any, patches: Sequence[str], values: np.ndarray, label: str) -> None:
-    """The AHA layout, with the anterior wall on top and the septum on the left; one ring for other patch counts."""
-    rings = AHA_RINGS.get(len(patches), (len(patches),))
+    """The AHA layout, with the anterior wall on top and the septum on the left."""
+    rings = AHA_RINGS[len(patches)]
     cells = [(ring, 2 * np.pi / count, place) for ring, count in enumerate(rings) for place in range(count)]
     ring, width, place = np.array(cells).T
     angle, inner = np.pi / 2 + width * place, len(rings) - 1 - ring

@@ -21,6 +21,7 @@ from myocast_plugins.simulators.triseg.schedule import Layer, Rows, Schedule
 from myocast_plugins.simulators.triseg.signals import signals
 
 TRACE_SAMPLES = 200
+CHAMBERS = ("left atrium", "left ventricle", "right atrium", "right ventricle")
 
 
 @frozen(eq=False)
@@ -44,7 +45,7 @@ class Heart:
 
     def layers(self, table: pd.DataFrame) -> list[Layer]:
         columns = dict(zip(table.columns.tolist(), table.to_numpy(float).T, strict=True))
-        return [Layer(columns, self.ramp), Layer(self.scenario)]
+        return [Layer(columns, self.ramp), Layer(self.scenario, self.ramp)]
 
     def rows(self, table: pd.DataFrame, days: Sequence[float]) -> tuple[Schedule, list[float], Rows, Rows]:
         schedule, layers = self.schedule(bool(days)), self.layers(table)
@@ -95,11 +96,11 @@ class Heart:
         values = np.empty((len(table), len(outputs)), order="F")
         for column, (base, day) in enumerate(map(names.split, outputs)):
             values[:, column] = courses[base][:, moments[day]]
-        values[result.status != 0] = np.nan
+        values[np.isnan(result.heart[:, [moments[names.split(name)[1]] for name in outputs], 0])] = np.nan
         return frame(values, outputs, _statuses(result))
 
     def traces(self, table: pd.DataFrame, days: Sequence[float], wanted: Sequence[str] | None = None) -> pd.DataFrame:
-        """Samples at even times through each steady beat, the last at its end. A failed heart's are empty."""
+        """Samples at even times through each steady beat, the last at its end. They are empty once a heart fails."""
         units = signals(self.anatomy)
         beat = Beat(self.growing)
         beat.traced = {signal: index for index, signal in enumerate(wanted or units)}
@@ -115,5 +116,6 @@ class Heart:
 def _statuses(result: kernel.Result) -> np.ndarray:
     statuses = np.array(kernel.STATUSES, object)[result.status]
     for row in np.flatnonzero(~np.isnan(result.failed_day)):
-        statuses[row] += f": on day {result.failed_day[row]:.3g}"
+        chamber = f"{CHAMBERS[result.failed_chamber[row]]}, " if result.failed_chamber[row] >= 0 else ""
+        statuses[row] += f": {chamber}on day {result.failed_day[row]:.4g}"
     return statuses

@@ -10,20 +10,22 @@ from myocast.errors import InputError
 from myocast_kernels import MEASURES, Floats, Law, PythonLaw
 
 LAWS = {
-    "transverse": Law("stretch", "stress", "transverse", sigmoid=False, limited=True),
-    "isotropic": Law("stretch", "nothing", "volumetric", sigmoid=False, limited=True),
-    "work": Law("work", "nothing", "volumetric", sigmoid=False, limited=True),
-    "sigmoid-isotropic": Law("strain", "nothing", "proportional", sigmoid=True, limited=False),
-    "sigmoid-transverse": Law("strain", "radial_strain", "transverse", sigmoid=True, limited=False),
-    "hybrid": Law("strain", "radial_strain", "transverse", sigmoid=True, limited=True),
+    "transverse": Law("stretch", "stress", "transverse", "linear", limited=True),
+    "isotropic": Law("stretch", "nothing", "volumetric", "linear", limited=True),
+    "work": Law("work", "nothing", "volumetric", "linear", limited=True),
+    "sigmoid-isotropic": Law("strain", "nothing", "proportional", "hill", limited=False),
+    "sigmoid-transverse": Law("strain", "radial_strain", "transverse", "hill", limited=False),
+    "hybrid": Law("strain", "radial_strain", "transverse", "hill", limited=True),
+    "stretch-hybrid": Law("extra_stretch", "radial_stretch", "transverse", "timed_hill", limited=True),
 }
+RESPONSE_CONSTANTS = {"linear": ("tau",), "hill": ("fgmax", "n", "s50"), "timed_hill": ("tau", "n", "s50")}
 TISSUE = ("day", "theta_f", "theta_r", *MEASURES, *(f"set_{measure}" for measure in MEASURES))
 
 
 def constants_of(law: Law) -> list[str]:
     """The growth parameters that a law reads."""
     axes = "fr" if law.direction == "transverse" else "f"
-    response = ("fgmax", "n", "s50") if law.sigmoid else ("tau",)
+    response = RESPONSE_CONSTANTS[law.response]
     used = [f"{name}_{axis}_{sign}" for name in response for axis in axes for sign in ("plus", "minus")]
     if law.limited:
         used += ["gamma", *(f"theta_{axis}_{end}" for axis in axes for end in ("min", "max"))]

@@ -16,10 +16,11 @@ LAWS = {
     "isotropic_work": "work",
     "isotropic_oomen": "sigmoid-isotropic",
     "transverse_witzenburg": "sigmoid-transverse",
+    "transverse_hybrid": "stretch-hybrid",
 }
 # A name of None is a first guess or a solver setting: the steady state does not depend on it.
 SCALARS: dict[str, Mapping[str, str | None]] = {
-    "Circulation": {"hr": "hr", "sbv": "sbv", "k": None},
+    "Circulation": {"hr": "hr", "sbv": "sbv", "bsa": "bsa", "k": None},
     "Capacitances": {name: name for name in ("cvp", "cas", "cvs", "cap")},
     "Resistances": {name: name for name in ("rvp", "rcs", "ras", "rvs", "rcp", "rap", "rav", "rmvb", "rtvb")},
     "Solver": dict.fromkeys(("cutoff", "iter_max", "n_inc")),
@@ -33,6 +34,13 @@ CONSTANTS = {
     if name.startswith("tau")
     else name.replace("_minus", "_min"): name
     for name in GROWTH
+}
+# The spellings in the files of Jones and Oomen 2024, such as f_gmax_pos_l for fgmax_f_plus.
+OLDER_CONSTANTS = {
+    f"{theirs}_{their_sign}_{their_axis}": f"{ours}_{axis}_{sign}"
+    for theirs, ours in {"f_gmax": "fgmax", "n": "n", "s_50": "s50"}.items()
+    for their_sign, sign in {"pos": "plus", "neg": "minus"}.items()
+    for their_axis, axis in {"l": "f", "r": "r"}.items()
 }
 SERIES = ("hr", "sbv", "ras", "rmvb")
 EVENTS = ("t_act", "ischemic")
@@ -63,14 +71,17 @@ def translate(file: Any) -> tuple[dict[str, Any], dict[str, float], list[str]]:
     if "Growth" not in sections:
         return keys, {}, []
     with located("Growth"):
-        known_keys = ["type", "time", "growing_walls", *SERIES, *EVENTS, *CONSTANTS]
+        known_keys = ["type", "time", "dt", "growing_walls", *SERIES, *EVENTS, *CONSTANTS, *OLDER_CONSTANTS]
         growth = _table(sections["Growth"], known_keys, required=["type", "time"])
         if growth["type"] not in list(LAWS):
             raise unknown("type", str(growth["type"]), LAWS)
         keys["law"] = LAWS[growth["type"]]
         if "growing_walls" in growth:
             keys["growing"] = _walls("growing_walls", growth["growing_walls"])
-        settings |= {CONSTANTS[key]: _number(key, value) for key, value in growth.items() if key in CONSTANTS}
+        ours = CONSTANTS | OLDER_CONSTANTS
+        given = [key for key in growth if key in ours]
+        constants = names.distinct(ours[key] for key in given)
+        settings |= {name: _number(key, growth[key]) for name, key in zip(constants, given, strict=True)}
         return keys, *_schedule(growth, places)
 
 

@@ -162,6 +162,11 @@ WHOLE_HEART = {
         "peak early over peak atrial mitral flow",
         lambda b: b.read("early_inflow", "max") / b.read("atrial_inflow", "max"),
     ),
+    "Ea": _output(
+        "mmHg/mL",
+        "effective arterial elastance: LVESP over LVSV",
+        lambda b: b.read("p_lv", SYSTOLE["lv"]) / (b.read("V_lv", DIASTOLE["lv"]) - b.read("V_lv", SYSTOLE["lv"])),
+    ),
     "ras_regulated": _output("mmHg s/mL", "ras after regulation", lambda beat: beat.heart("ras")),
     "sbv_regulated": _output("mL", "sbv after regulation", lambda beat: beat.heart("sbv")),
 }

@@ -1,11 +1,11 @@
 """Presets: built in, or the user's TOML or MONARCH file."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from attrs import Factory, frozen
+from attrs import Factory, asdict, evolve, frozen
 
 from myocast import names
 from myocast.contracts.simulator import look_up
@@ -18,7 +18,8 @@ from myocast_plugins.simulators.triseg.monarch import translate
 from myocast_plugins.simulators.triseg.parameters import declared
 from myocast_plugins.simulators.triseg.schedule import Layer, Schedule
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
+FOLDER = Path(__file__).with_name("presets")
+BUILT_IN = sorted(path.stem for path in FOLDER.glob("*.toml"))
 ROOT = "canine"  # sets every parameter
 
 
@@ -32,8 +33,28 @@ class PresetKeys:
     set: dict[str, float] = option(Factory(dict), help="parameters, with or without a day")
 
 
+@frozen
+class LayerKeys:
+    set: dict[str, float] = option(help="parameters, with or without a day")
+    ramp: tuple[str, ...] = option((), help="those of them that ramp")
+
+
+@frozen
+class DefinitionKeys:
+    """A preset with all that it takes from its bases, as a run folder holds it."""
+
+    bases: tuple[str, ...] = option(help="the names of its bases, and last its own")
+    patches: tuple[str, ...] = option(help="the wall of each ventricular patch")
+    law: str = option(help="the growth law")
+    growing: tuple[str, ...] = option(help="the walls that grow")
+    layers: tuple[dict[str, Any], ...] = option(help="`set` and `ramp` of each base, and last its own")
+    ramp: tuple[str, ...] = option((), help="parameters that also ramp in a study")
+    growth_layers: tuple[dict[str, Any], ...] = option((), help="further layers, for when days are simulated")
+
+
 @frozen(eq=False)
 class Preset:
+    bases: tuple[str, ...]  # their names, and last its own
     anatomy: Anatomy
     layers: tuple[Layer, ...]
     law: str
@@ -46,37 +67,64 @@ class Preset:
         layers = [*self.layers, *self.growth_layers * with_days, Layer(dict(extras))]
         return Schedule(anatomy, layers, [name for name, _ in extras])
 
+    def definition(self) -> dict[str, Any]:
+        layers, growth_layers = (
+            tuple({"set": dict(layer.settings), "ramp": tuple(layer.ramp)} for layer in part)
+            for part in (self.layers, self.growth_layers)
+        )
+        keys = DefinitionKeys(
+            self.bases, self.anatomy.patch_walls, self.law, self.growing, layers, self.ramp, growth_layers
+        )
+        return asdict(keys)
 
-def load_preset(name: str) -> Preset:
+    @classmethod
+    def from_definition(cls, definition: Mapping[str, Any]) -> "Preset":
+        with located("definition"):
+            keys = structure(DefinitionKeys, definition)
+            anatomy = Anatomy(keys.patches)
+            check_choices(anatomy, keys.law, keys.growing, keys.ramp)
+            layers, growth_layers = (
+                tuple(Layer(_checked(one.set, anatomy), one.ramp) for one in map(partial(structure, LayerKeys), part))
+                for part in (keys.layers, keys.growth_layers)
+            )
+        return cls(keys.bases, anatomy, layers, keys.law, keys.growing, keys.ramp, growth_layers)
+
+
+def load_preset(name: str, folder: Path = FOLDER) -> Preset:
+    """A built-in preset by its name, or a file. `folder` holds the built-in ones."""
     if name in BUILT_IN:
-        return _built_in(name)
+        return _built_in(name, folder)
     suffix = Path(name).suffix.lower()
     if suffix not in (".toml", ".json"):
         raise InputError(f"{unknown('preset', name, BUILT_IN)}, or a .toml or .json file")
     content = read_toml(name) if suffix == ".toml" else read_json(name)
     with located(name):
         if suffix == ".toml":
-            return _from_keys(structure(PresetKeys, content))
+            return _from_keys(Path(name).name, structure(PresetKeys, content), folder)
         keys, schedule, ramp = translate(content)
-        beat = _from_keys(structure(PresetKeys, keys))
-        growth = Layer(_checked(schedule, beat.anatomy), ramp)
-        return Preset(beat.anatomy, beat.layers, beat.law, beat.growing, growth_layers=(growth,))
+        beat = _from_keys(Path(name).name, structure(PresetKeys, keys), folder)
+        return evolve(beat, growth_layers=(Layer(_checked(schedule, beat.anatomy), ramp),))
+
+
+def format_1_definition(name: str) -> dict[str, Any]:
+    """What a preset was to a run folder of format 1."""
+    return load_preset(name, FOLDER / "format-1").definition()
 
 
 @cache
-def _built_in(name: str) -> Preset:
-    keys = structure(PresetKeys, read_toml(BUILT_IN[name]))
-    return _from_keys(keys, Preset(Anatomy(VENTRICULAR), (), "", ()) if name == ROOT else None)
+def _built_in(name: str, folder: Path) -> Preset:
+    return _from_keys(name, structure(PresetKeys, read_toml(folder / f"{name}.toml")), folder)
 
 
-def _from_keys(keys: PresetKeys, base: Preset | None = None) -> Preset:
+def _from_keys(name: str, keys: PresetKeys, folder: Path) -> Preset:
     if keys.base not in BUILT_IN:
         raise unknown("base preset", keys.base, BUILT_IN)
-    base = base or _built_in(keys.base)
+    base = Preset((), Anatomy(VENTRICULAR), (), "", ()) if name == ROOT else _built_in(keys.base, folder)
     anatomy = base.anatomy if keys.patches is None else Anatomy(keys.patches)
     law, growing = keys.law or base.law, base.growing if keys.growing is None else keys.growing
     check_choices(anatomy, law, growing, keys.ramp)
-    return Preset(anatomy, (*base.layers, Layer(_checked(keys.set, anatomy), keys.ramp)), law, growing, keys.ramp)
+    layers = (*base.layers, Layer(_checked(keys.set, anatomy), keys.ramp))
+    return Preset((*base.bases, name), anatomy, layers, law, growing, keys.ramp)
 
 
 def check_choices(anatomy: Anatomy, law: str, growing: tuple[str, ...], ramp: tuple[str, ...]) -> None:

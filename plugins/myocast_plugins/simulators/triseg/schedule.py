@@ -23,7 +23,7 @@ Rows = NDArray[np.float32]
 
 class Layer:
     def __init__(self, settings: Mapping[str, Value], ramp: Collection[str] = ()) -> None:
-        self.ramp = ramp
+        self.settings, self.ramp = settings, ramp
         self.baseline: dict[str, Value] = {}
         self.dated: dict[str, dict[float, Value]] = {}
         for name, value in settings.items():
