@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 import myocast
 from myocast.contracts import Box, Range
-from myocast.observations import read_observations
-from myocast_plugins.calibrators.history_matching.targets import Window
-from myocast_plugins.designs import sobol_points
-from myocast_plugins.emulators.gp import GaussianProcesses
+from myocast_plugins.calibration.calibrators.history_matching.targets import Window
+from myocast_plugins.calibration.designs import sobol_points
+from myocast_plugins.calibration.emulators.gp import GaussianProcesses
+from myocast_plugins.calibration.observations import read_observations
 from timing import command, print_machine, seconds
 
 THRESHOLD = 3

@@ -11,10 +11,10 @@ import pandas as pd
 
 import myocast
 from myocast.tables.columns import Column
-from myocast.workflows.visits import Visits
-from myocast.workflows.visits.history import history_features
-from myocast.workflows.visits.settings import Progression
-from myocast_plugins.selectors.rrelieff import RReliefF
+from myocast_plugins.cohorts.rrelieff import RReliefF
+from myocast_plugins.cohorts.visits import Visits
+from myocast_plugins.cohorts.visits.history import history_features
+from myocast_plugins.cohorts.visits.settings import Progression
 from timing import command, print_machine, seconds
 
 rng = np.random.default_rng(0)

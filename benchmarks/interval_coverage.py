@@ -19,7 +19,7 @@ GROWTH = {"tau_f_plus": [0.5, 20], "tau_r_minus": [0.5, 20]}
 BASELINE_SD = {"LVEDV": 5, "LVEF": 0.04, "EDWthLfw": 0.4, "LVEDP": 2, "MAP": 6, "LVEDV@0": 6, "LVRF@0": 0.06}
 GROWTH_SD = {"LVEDV@30": 8, "EDWthLfw@30": 0.4}
 TARGET = "LVEDV@90"
-UNREAD_REPORT = "myocast.workflows.calibration.write_calibration_report"
+UNREAD_REPORT = "myocast_plugins.calibration.stages.calibrating.write_calibration_report"
 
 
 def ranks_of_truth(hearts: int, particles: int, seed: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from myocast_plugins.simulators.triseg import TriSeg, monarch
+from myocast_plugins.heart.triseg import TriSeg, monarch
 from timing import reference_loop, seconds
 
 IMPORTABLE = find_spec("monarch") is not None

@@ -5,8 +5,8 @@ import pandas as pd
 
 import myocast
 from hearts import in_tolerances
-from myocast_plugins.simulators.triseg import TriSeg
-from myocast_plugins.simulators.triseg.preset import BUILT_IN
+from myocast_plugins.heart.triseg import TriSeg
+from myocast_plugins.heart.triseg.preset import BUILT_IN
 from timing import print_machine
 
 HEARTS, SAMPLE = 10_000, 300

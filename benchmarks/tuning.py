@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from myocast.contracts import Shape
 from myocast.tables.columns import Column
-from myocast.workflows.prediction.examples import Examples
-from myocast.workflows.prediction.learner import Training
-from myocast.workflows.prediction.targets import Target
-from myocast.workflows.prediction.tuning import Search, Split, losses
-from myocast_plugins.predictors.boosting import Gbdt
+from myocast_plugins.cohorts.data.examples import Examples
+from myocast_plugins.cohorts.learning.learner import Training
+from myocast_plugins.cohorts.learning.tuning import Search, Split, losses
+from myocast_plugins.cohorts.predictors.boosting import Gbdt
+from myocast_plugins.cohorts.tasks.targets import Target
 from timing import print_machine
 
 TRIALS, FOLDS = 200, 8

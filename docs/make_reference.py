@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from myocast.components import catalogue
 from myocast.contracts import Range
-from myocast.study import StageKeys, StudyKeys
-from myocast.workflows import catalogue
-from myocast.workflows.prediction.study import Evaluation, PredictionKeys
-from myocast.workflows.visits.settings import Progression
+from myocast_plugins.calibration.study import StageKeys, StudyKeys
+from myocast_plugins.cohorts.study import Evaluation, PredictionKeys
+from myocast_plugins.cohorts.visits.settings import Progression
 from myocast_plugins.population import OTHER_ERROR, Population, adults
 
 STUDY_TABLES = {

@@ -16,10 +16,11 @@ from attrs import evolve
 
 import myocast
 from helpers import TESTS, cohort, observed, quick_study
-from myocast import registry, runs
+from myocast.components import registry
 from myocast.contracts.predictor import estimator_outputs
+from myocast.runs import folders as runs
+from myocast_plugins.heart.triseg import preset
 from myocast_plugins.population import adults
-from myocast_plugins.simulators.triseg import preset
 
 SAVED = TESTS / "format-1"
 KINDS = [

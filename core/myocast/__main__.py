@@ -1,3 +1,3 @@
-from myocast.cli import main
+from myocast.cli.main import main
 
 main()

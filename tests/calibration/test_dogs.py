@@ -7,7 +7,7 @@ import pytest
 
 import myocast
 from helpers import MONARCH, QUICK, TESTS, cli, needs_monarch_files
-from myocast.workflows.forecast.draws import saved_study
+from myocast_plugins.calibration.forecast.draws import saved_study
 
 
 def misfits(run, stages):

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 import myocast
-from myocast_plugins.calibrators.history_matching.filters import typical
-from myocast_plugins.calibrators.history_matching.targets import Window
-from myocast_plugins.emulators.gp import GaussianProcesses
-from myocast_plugins.emulators.pca_gp import PrincipalComponents
-from myocast_plugins.emulators.validation import Validated, fit_and_validate
+from myocast_plugins.calibration.calibrators.history_matching.filters import typical
+from myocast_plugins.calibration.calibrators.history_matching.targets import Window
+from myocast_plugins.calibration.emulators.gp import GaussianProcesses
+from myocast_plugins.calibration.emulators.pca_gp import PrincipalComponents
+from myocast_plugins.calibration.emulators.validation import Validated, fit_and_validate
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA"))]
 

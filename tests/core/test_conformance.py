@@ -10,7 +10,8 @@ from attrs import frozen
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 import myocast
-from myocast import registry, testing
+from myocast import testing
+from myocast.components import registry
 from myocast.contracts import (
     Additions,
     Augmenter,
@@ -26,8 +27,8 @@ from myocast.contracts import (
     Simulator,
     Span,
 )
-from myocast.workflows.calibration import report
-from myocast.workflows.prediction import training
+from myocast_plugins.calibration.report import fit as report
+from myocast_plugins.cohorts import training
 
 
 def doubled(table):

@@ -12,7 +12,8 @@ import pytest
 
 import myocast
 from helpers import TESTS, cli
-from myocast import Component, hookimpl, hookspec, registry
+from myocast import Component, hookimpl, hookspec
+from myocast.components import registry
 
 STUDY = """
 [simulator]

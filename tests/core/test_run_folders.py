@@ -12,10 +12,10 @@ from attrs import frozen
 
 import myocast
 from helpers import QUICK, TESTS, cli, cohort, observed, quick_study, study_of
-from myocast import runs
 from myocast.contracts import Explainer, Picture, Section, Simulator
 from myocast.options import option
-from myocast_plugins.emulators.gp import GaussianProcesses
+from myocast.runs import folders as runs
+from myocast_plugins.calibration.emulators.gp import GaussianProcesses
 
 SMC = {"use": "smc", "draws": 16, "particles": 64}
 

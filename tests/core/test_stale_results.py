@@ -11,7 +11,7 @@ from attrs import frozen
 import myocast
 from helpers import QUICK, cohort, observed, quick_study, scores, study_of
 from myocast.contracts import Features, Featurizer
-from myocast.workflows.prediction import joined_features
+from myocast_plugins.cohorts.data import joined_features
 
 SMC = {"use": "smc", "draws": 64, "particles": 256}
 

@@ -11,7 +11,7 @@ import pytest
 
 import myocast
 from helpers import cli, cohort
-from myocast.tables import numbers
+from myocast.tables.cells import numbers
 from myocast.tables.columns import identifiers, inferred, read_rows
 from myocast.tables.reading import read_table
 from myocast.tables.writing import write_table

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import myocast
 from hearts import random_courses, random_hearts
-from myocast_plugins.simulators.triseg import TriSeg
-from myocast_plugins.simulators.triseg.preset import BUILT_IN
+from myocast_plugins.heart.triseg import TriSeg
+from myocast_plugins.heart.triseg.preset import BUILT_IN
 
 COURSES = random_courses(70, 3).assign(**{"pericardium": np.tile([0, 0, 0, 0, 0.2], 14), "prestretch": 0.85})
 WHOLE = myocast.simulate(COURSES, days=[0, 20], outputs="all", jobs=1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import myocast
-from myocast_plugins.simulators.triseg.laws import LAWS
+from myocast_plugins.heart.triseg.laws import LAWS
 
 
 def heart(settings=None, **request):

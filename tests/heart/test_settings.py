@@ -10,9 +10,9 @@ import pytest
 import myocast
 import myocast_kernels
 from helpers import EXPECTED, MONARCH, assert_accurate, cli, needs_monarch_files
-from myocast.observations import read_observations
-from myocast.report import drawn
-from myocast_plugins.simulators.triseg import TriSeg
+from myocast.reporting.page import drawn
+from myocast_plugins.calibration.observations import read_observations
+from myocast_plugins.heart.triseg import TriSeg
 
 
 def volume(settings, day=None, **request):

@@ -1,6 +1,6 @@
 import pytest
 
-from myocast.workflows.prediction import training
+from myocast_plugins.cohorts import training
 
 
 @pytest.fixture

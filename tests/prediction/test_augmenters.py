@@ -11,7 +11,7 @@ from scipy.stats import ks_2samp
 import myocast
 from helpers import DATA, cli, cohort, needs_real_data, quick_study
 from myocast.contracts import Additions, Augmenter, Column
-from myocast_plugins.selectors.rrelieff import RReliefF
+from myocast_plugins.cohorts.rrelieff import RReliefF
 
 METHODS = ["normal", "log-normal", "supervised-trees", "unsupervised-trees", "rbf", "bayesian-network", "auto"]
 

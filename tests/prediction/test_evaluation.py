@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_info
 
 import myocast
 from helpers import DATA, cohort, needs_real_data, quick_study, scores
-from myocast.workflows.prediction.decisions import conformal_reach, thresholds
-from myocast_plugins.predictors.boosting import Trees
-from myocast_plugins.predictors.cat_boost import CatBoost
+from myocast_plugins.cohorts.predictors.boosting import Trees
+from myocast_plugins.cohorts.predictors.cat_boost import CatBoost
+from myocast_plugins.cohorts.tasks.decisions import conformal_reach, thresholds
 
 pytestmark = pytest.mark.usefixtures("no_report")
 EVERYTHING = {

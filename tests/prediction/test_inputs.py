@@ -8,7 +8,7 @@ import pytest
 
 import myocast
 from helpers import cli, cohort, quick_study, scores
-from myocast.workflows.prediction import training
+from myocast_plugins.cohorts import training
 
 TABLE = cohort()
 pytestmark = pytest.mark.usefixtures("no_report")

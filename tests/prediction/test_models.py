@@ -14,15 +14,15 @@ from sklearn.svm import SVC, SVR
 
 import myocast
 from helpers import cli, cohort, quick_study
-from myocast import registry
+from myocast.components import registry
+from myocast.contracts.estimator_files import load_estimator, save_estimator
 from myocast.contracts.predictor import estimator_outputs, walk
-from myocast.estimator_files import load_estimator, save_estimator
-from myocast.workflows.prediction.explanation import explained
-from myocast.workflows.prediction.saved import load_trained
-from myocast_plugins.explainers.shapley import Shap
-from myocast_plugins.predictors.boosting import Dart, Gbdt, Goss
-from myocast_plugins.predictors.forests import RandomForest
-from myocast_plugins.predictors.smooth import Svm
+from myocast_plugins.cohorts.explanation.attributions import explained
+from myocast_plugins.cohorts.explanation.shapley import Shap
+from myocast_plugins.cohorts.model.saved import load_trained
+from myocast_plugins.cohorts.predictors.boosting import Dart, Gbdt, Goss
+from myocast_plugins.cohorts.predictors.forests import RandomForest
+from myocast_plugins.cohorts.predictors.smooth import Svm
 
 NEW = cohort(6, seed=1).drop(columns="y")
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 import myocast
 from helpers import DATA, needs_real_data, quick_study, scores
 from myocast.tables.columns import Column, identifiers
-from myocast.workflows.visits import Visits
-from myocast.workflows.visits.history import history_features
-from myocast.workflows.visits.records import record_features
-from myocast.workflows.visits.settings import Progression
-from myocast.workflows.visits.times import years
+from myocast_plugins.cohorts.visits import Visits
+from myocast_plugins.cohorts.visits.history import history_features
+from myocast_plugins.cohorts.visits.records import record_features
+from myocast_plugins.cohorts.visits.settings import Progression
+from myocast_plugins.cohorts.visits.times import years
 
 pytestmark = pytest.mark.usefixtures("no_report")
 IN_YEARS = {"time": "t", "unit": "years", "horizon": 10, "tolerance": 2}

@@ -1,36 +1,41 @@
-"""The command line: a thin layer on the functions of the same names. It imports little, so that help is quick."""
+"""What a pack's commands share: their arguments, and how they print."""
 
-import gc
-import signal
-import sys
-
-import typer
-
-from myocast.cli.catalogue import example, plugins
-from myocast.cli.cohorts import explain, features, generate, predict, train
-from myocast.cli.simulators import calibrate, forecast, simulate
-from myocast.errors import InputError, NoResult
-
-app = typer.Typer(
-    help="Forecast how a heart will change, and how sure that is. For research use only.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+from myocast.cli.arguments import (
+    Jobs,
+    Options,
+    Out,
+    OutFile,
+    Overwrite,
+    Preset,
+    RunFolder,
+    Scheduler,
+    Seed,
+    StudyFile,
+    Table,
+    Trust,
+    component_options,
+    pairs,
+    with_preset,
 )
-for command in example, simulate, calibrate, forecast, features, train, predict, generate, explain, plugins:
-    app.command()(command)
+from myocast.cli.printing import deliver, print_answer, print_one
 
-
-def main() -> None:
-    gc.set_threshold(100_000)  # at the default of 700, collecting slows the back ends' imports
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
-    try:
-        app(prog_name="myocast")
-    except NoResult as error:
-        print(error, file=sys.stderr)
-        sys.exit(1)
-    except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+__all__ = [
+    "Jobs",
+    "Options",
+    "Out",
+    "OutFile",
+    "Overwrite",
+    "Preset",
+    "RunFolder",
+    "Scheduler",
+    "Seed",
+    "StudyFile",
+    "Table",
+    "Trust",
+    "component_options",
+    "deliver",
+    "pairs",
+    "print_answer",
+    "print_one",
+    "with_preset",
+]

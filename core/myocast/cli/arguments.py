@@ -44,7 +44,7 @@ def with_preset(options: dict[str, Any], preset: str | None) -> dict[str, Any]:
 
 def component_options(texts: list[str] | None, own: tuple[str, ...]) -> dict[str, Any]:
     """A key such as columns.LVEDV sets an entry of a table. The command's `own` arguments are refused."""
-    from myocast.study_files import overridden
+    from myocast.components.studies import overridden
 
     options = overridden({}, pairs(texts))
     if taken := options.keys() & own:

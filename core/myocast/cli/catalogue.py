@@ -14,7 +14,7 @@ def example(
     name: Annotated[str | None, Argument()] = None, folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None
 ) -> None:
     """List the bundled studies, or copy one into DIR."""
-    from myocast.workflows import catalogue
+    from myocast.components import catalogue
 
     if name is None:
         print_rows(catalogue.examples())
@@ -24,8 +24,7 @@ def example(
 
 def plugins(name: Annotated[str | None, Argument()] = None) -> None:
     """List the components, or show one's options, parameters, outputs and units."""
-    from myocast import registry
-    from myocast.workflows import catalogue
+    from myocast.components import catalogue, registry
 
     for kind, rows in (catalogue.describe(name) if name else {"component": catalogue.components()}).items():
         print(f"{kind.capitalize()}s")

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 import numpy as np
 from attrs import Factory, frozen
 
+from myocast.contracts.estimator_files import load_estimator, save_estimator
 from myocast.contracts.problem import Array
-from myocast.estimator_files import load_estimator, save_estimator
 from myocast.options import option
 
 Task = Literal["regression", "classification"]

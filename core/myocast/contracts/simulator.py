@@ -13,7 +13,7 @@ from myocast import names
 from myocast.contracts.section import Picture, Section
 from myocast.errors import InputError, unknown
 from myocast.options import Saved
-from myocast.tables import respell
+from myocast.tables.cells import respell
 
 OK = "ok"
 

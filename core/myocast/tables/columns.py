@@ -9,7 +9,7 @@ import pandas as pd
 from attrs import frozen
 
 from myocast.errors import InputError, located
-from myocast.tables import (
+from myocast.tables.cells import (
     ID_NAME,
     MISSING,
     SPACES,

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from myocast.errors import InputError, located
 from myocast.files import PathLike
-from myocast.tables import ID_NAME, grouped, plain_name
+from myocast.tables.cells import ID_NAME, grouped, plain_name
 from myocast.tables.delimited import read_delimited
 from myocast.tables.sheet import MOST_BYTES, Sheet, check_header, check_row_count
 from myocast.tables.summary_rows import refuse_summary_rows

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from myocast.errors import InputError
-from myocast.tables import row_name
+from myocast.tables.cells import row_name
 
 LAST_ROWS, FIRST_COLUMNS = 12, 30  # that are looked at
 FEWEST_ROWS = 2  # above a summary

@@ -8,8 +8,9 @@ from typing import Any
 import attrs
 import pytest
 
-from myocast import contracts, options, registry
-from myocast.testing import cohorts, simulators
+from myocast import contracts, options
+from myocast.components import registry
+from myocast.testing import learners, simulators
 from myocast.testing.registering import isolated
 
 __all__ = ["Check", "checks", "isolated_registry"]
@@ -19,10 +20,10 @@ SUITES: dict[type, Callable[..., list[Callable[[], None]]]] = {
     contracts.Emulator: simulators.emulator,
     contracts.Calibrator: simulators.calibrator,
     contracts.Explainer: simulators.explainer,
-    contracts.Predictor: cohorts.predictor,
-    contracts.Augmenter: cohorts.augmenter,
-    contracts.Featurizer: cohorts.featurizer,
-    contracts.Selector: cohorts.selector,
+    contracts.Predictor: learners.predictor,
+    contracts.Augmenter: learners.augmenter,
+    contracts.Featurizer: learners.featurizer,
+    contracts.Selector: learners.selector,
 }
 
 

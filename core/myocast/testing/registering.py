@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from myocast import options, registry
-from myocast.workflows.catalogue import register
+from myocast import options
+from myocast.components import registry
+from myocast.components.catalogue import register
 
 
 @contextmanager

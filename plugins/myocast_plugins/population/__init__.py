@@ -15,17 +15,16 @@ from attrs import Factory, asdict, frozen
 from scipy import special
 from scipy.special import ndtr
 
-from myocast import InputError, units
-from myocast.batches import all_or_nothing, failure_counts, run_here
-from myocast.contracts import OK, Box, Quantity, Range
-from myocast.contracts.problem import Array
+from myocast import InputError
+from myocast.contracts import OK, Array, Box, Quantity, Range
 from myocast.errors import NoResult, located
-from myocast.model import Model
+from myocast.execution import Model, all_or_nothing, failure_counts, run_here
 from myocast.options import Saved, option
 from myocast.tables import find_column, has_column
+from myocast_plugins.heart import units
+from myocast_plugins.heart.triseg import TriSeg
+from myocast_plugins.heart.triseg.preset import BUILT_IN
 from myocast_plugins.population import adults, format_1
-from myocast_plugins.simulators.triseg import TriSeg
-from myocast_plugins.simulators.triseg.preset import BUILT_IN
 
 ERROR = re.compile(r"(?:([\d.]+) *%)? *\+? *([\d.]+(?:e-?\d+)?)?")
 OTHER_ERROR = "10%"

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from myocast.files import read_toml
+from myocast_plugins.heart.triseg.preset import format_1_definition
 from myocast_plugins.population.adults import log_normal
-from myocast_plugins.simulators.triseg.preset import format_1_definition
 
 
 def upgraded(options: Mapping[str, Any]) -> dict[str, Any]:

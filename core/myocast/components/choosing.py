@@ -1,0 +1,118 @@
+"""From `use = ...` and its options to a component, and the files that the options name."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from attrs import frozen
+
+from myocast import options
+from myocast.components import registry
+from myocast.components.user_code import code_checksum, companions
+from myocast.errors import InputError, located
+from myocast.options import Saved
+
+T = TypeVar("T")
+SOURCES = "inputs"  # the folder of a run that holds the copies
+
+
+@frozen
+class Choice(Generic[T]):
+    use: str
+    component: T
+    given: Mapping[str, Any]
+    files: Mapping[str, Path]  # by the text that names them
+
+    def copies(self) -> dict[str, Path]:
+        """The files, and those that a Python file needs beside it, by their places in a run folder."""
+        return {
+            f"{SOURCES}/{code_checksum(path)}/{file.relative_to(path.parent).as_posix()}": file
+            for path in self.files.values()
+            for file in [path, *companions(path)]
+        }
+
+    @property
+    def checksum(self) -> str:
+        """Of the files and their helper modules. An equal one does not show that the component is unchanged."""
+        return hashlib.sha256("".join(map(code_checksum, self.files.values())).encode()).hexdigest()[:12]
+
+    def resolved(self) -> dict[str, Any]:
+        """All options, defaults too, with files named by their places in a run folder."""
+        places = {text: f"{SOURCES}/{code_checksum(path)}/{path.name}" for text, path in self.files.items()}
+        table = {"use": self.use}
+        for name, field in options.fields(type(self.component)).items():
+            table[name] = getattr(self.component, name)
+            if field.metadata.get("file") and name in self.given:
+                table[name] = _relocated(self.given[name], places.get)
+        return table | dict(self.component.saved_options() if isinstance(self.component, Saved) else {})
+
+    def require_trust(self, run_folder: Path, trust: bool) -> None:
+        """Refuse to go on if a saved run's options name code."""
+        code = [
+            f"{name} = {self.given[name]!r}"
+            for name, field in options.fields(type(self.component)).items()
+            if field.metadata.get("code") and self.given.get(name) not in (None, {}, field.default)
+        ]
+        if code and not trust:
+            raise InputError(f"{run_folder} would run its own code ({', '.join(code)}). If you trust it, pass --trust")
+
+
+def choose(
+    contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None, saved_format: int | None = None
+) -> Choice[Any]:
+    """Build the component that `table` describes, which a run of `saved_format` may have held.
+
+    Files are looked for in `folder`.
+    """
+    kind = contract.__name__.lower()
+    given = dict(table)
+    use = given.pop("use", default)
+    if not isinstance(use, str):
+        raise InputError(f"`use` must name a {kind}. `myocast plugins` lists them")
+    if kind == "predictor" and "." in use and not registry.installed().has(use):  # an estimator's import path
+        use, given = "estimator", {"path": use, **given}
+    cls = registry.installed().load(use, kind)
+    if not (isinstance(cls, type) and issubclass(cls, contract)):
+        raise InputError(f"the {kind} {use!r} is not a subclass of myocast.contracts.{contract.__name__}")
+
+    files: dict[str, Path] = {}
+
+    def find(text: str) -> str | None:
+        path = folder / text
+        installed_program = Path(text).is_absolute() and path.suffix == "" and os.access(path, os.X_OK)
+        if installed_program or not os.path.isfile(path):  # noqa: PTH113 - Path's own raises for a very long text
+            return None
+        files[text] = path.absolute()
+        return str(files[text])
+
+    fields = options.fields(cls)
+    found = {
+        name: _relocated(value, find) if name in fields and fields[name].metadata.get("file") else value
+        for name, value in given.items()
+    }
+    if saved_format is not None and issubclass(cls, Saved):
+        found = dict(cls.upgraded_options(found, saved_format))
+    return Choice(use, options.structure(cls, found), given, files)
+
+
+def choose_in_study(contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[Any]:
+    """As `choose`, with the name of the study's table in front of any error."""
+    with located(f"[{contract.__name__.lower()}]"):
+        return choose(contract, table, folder, default)
+
+
+def _relocated(value: Any, place: Callable[[str], str | None]) -> Any:
+    """The value with each "path" or "path:name" moved to where `place` says, if it says."""
+    if isinstance(value, Mapping):
+        return {key: item if key == "use" else _relocated(item, place) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_relocated(item, place) for item in value]
+    if not isinstance(value, str | os.PathLike):
+        return value
+    text = os.fspath(value)
+    path, _, name = text.rpartition(":")
+    if path and (moved := place(path)):
+        return f"{moved}:{name}"
+    return place(text) or text

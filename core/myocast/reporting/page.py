@@ -1,0 +1,150 @@
+"""The report frame: one self-contained page from sections."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from myocast.contracts import Note, Picture, Section
+from myocast.errors import InputError, blamed
+from myocast.files import PathLike, replacing, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LONGEST_LABEL = 40
+MOST_SETTINGS = 24  # of one table that a report lists
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": "cycler('color', ['0072b2', 'd55e00', '009e73', 'cc79a7', 'e69f00', '56b4e9', '555555'])",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "font.size": 10,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a user's $ is a dollar sign
+}
+
+
+@contextmanager
+def drawn(picture: Picture) -> Iterator["Figure"]:
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
+    with matplotlib.style.context(["default", STYLE]):
+        figure = Figure(figsize=picture.size, dpi=150, layout="constrained")
+        picture.draw(figure)
+        _shorten_labels(figure)
+        yield figure
+
+
+def _shorten_labels(figure: "Figure") -> None:
+    """A column's name may be a whole question, which would leave the plot no room."""
+
+    def short(text: str) -> str:
+        return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 13]}…{text[-12:]}"
+
+    for axes in figure.axes:
+        for text in axes.title, axes.xaxis.label, axes.yaxis.label, *axes.texts:
+            text.set_text(short(text.get_text()))
+        for axis in axes.xaxis, axes.yaxis:
+            labels = getattr(axis.get_major_formatter(), "func", None) and axis.get_ticklabels()
+            if labels and any(len(label.get_text()) > LONGEST_LABEL for label in labels):
+                axis.set_ticklabels([short(label.get_text()) for label in labels])
+    for legend in figure.legends:
+        for text in legend.get_texts():
+            text.set_text(short(text.get_text()))
+
+
+def check_picture_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"the plot {path} must end in .png, .svg or .pdf")
+
+
+def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
+    """A PDF file gets a page for each picture, and an image the first one."""
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    check_picture_name(path)
+    suffix = Path(path).suffix.lower()
+    if not pictures:
+        raise InputError("there is nothing to plot")
+    with (
+        blamed("the plot cannot be drawn"),
+        replacing(path) as partial,
+        PdfPages(partial) if suffix == ".pdf" else nullcontext(partial) as file,
+    ):
+        for picture in pictures if suffix == ".pdf" else pictures[:1]:
+            with drawn(picture) as figure:
+                figure.savefig(file, format=suffix[1:])
+
+
+def write_report(path: Path, title: str, sections: Sequence[Section], note: str = "") -> None:
+    from jinja2 import Environment
+
+    template = files("myocast.reporting").joinpath("page.html").read_text(encoding="utf-8")
+    shown = [
+        (section.title, [_shown_or_fault(block) for block in section.blocks]) for section in sections if section.blocks
+    ]
+    write_text(path, Environment(autoescape=True).from_string(template).render(title=title, note=note, sections=shown))
+
+
+def sections_or_fault(title: str, build: Callable[[], Iterable[Section]]) -> list[Section]:
+    """What `build` gives or, if it raises, a section that names the fault. No result is lost to its presentation."""
+    try:
+        return list(build())
+    except Exception as error:
+        return [Section(title, [_fault("This section", error)])]
+
+
+def _fault(what: str, error: Exception) -> Note:
+    return Note(f"{what} is missing, for it raised {type(error).__name__}: {error}")
+
+
+def _shown_or_fault(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
+    try:
+        return _shown(block)
+    except Exception as error:
+        return _shown(_fault(f"The figure {block.caption!r}" if isinstance(block, Picture) else "A table", error))
+
+
+def _shown(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
+    if isinstance(block, pd.DataFrame):
+        numeric = [pd.api.types.is_numeric_dtype(cells) for _, cells in block.items()]
+        rows = [list(zip(map(cell_text, row), numeric, strict=True)) for row in block.itertuples(index=False)]
+        return {"kind": "table", "header": list(zip(block.columns, numeric, strict=True)), "rows": rows}
+    if isinstance(block, Picture):
+        image = io.BytesIO()
+        with drawn(block) as figure:
+            figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
+        encoded = base64.b64encode(image.getvalue()).decode()
+        return {"kind": "picture", "png": encoded, "caption": block.caption, "width": round(100 * block.size[0])}
+    return {"kind": "note", "text": block.text} if isinstance(block, Note) else {"kind": "text", "text": block}
+
+
+def cell_text(value: Any) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if pd.isna(value):
+        return ""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def settings_section(settings: Mapping[str, Any]) -> Section:
+    return Section("Settings", [pd.DataFrame(_flattened(settings), columns=["Setting", "Value"])])
+
+
+def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping) and len(value) > MOST_SETTINGS:
+        yield key, f"{len(value)} values: see summary.json"
+    elif isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from _flattened(item, f"{key}.{name}" if key else name)
+    elif isinstance(value, list | tuple) and any(isinstance(item, Mapping) for item in value):
+        yield from _flattened(dict(enumerate(value, 1)), key)
+    elif value not in (None, [], (), ""):
+        yield key, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

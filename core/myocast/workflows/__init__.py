@@ -1,1 +1,0 @@
-"""One module or subpackage for each command. The contracts, the registry and the study loader import none of them."""

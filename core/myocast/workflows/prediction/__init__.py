@@ -1,1 +1,0 @@
-"""`train`, `predict` and `explain` for cohorts and visit records. See docs/prediction.md."""

@@ -1,1 +1,0 @@
-"""Augmenters: more rows to learn from."""

@@ -1,0 +1,21 @@
+"""The paper's filters. They choose what an emulator trains on, and never touch a draw."""
+
+import numpy as np
+from scipy.stats import chi2, median_abs_deviation
+
+from myocast.contracts import Array
+
+MAHALANOBIS_LEVEL = 0.999
+
+
+def typical(values: Array, mad: float) -> np.ndarray:
+    """Which runs are no outliers: first by each output's median absolute deviation, then by Mahalanobis distance."""
+    spread = median_abs_deviation(values, axis=0, scale="normal")
+    kept = (np.abs(values - np.median(values, axis=0)) <= mad * np.where(spread > 0, spread, np.inf)).all(axis=1)
+    if kept.sum() > 2 * values.shape[1] + 2:
+        centred = values - values[kept].mean(axis=0)
+        centred /= np.maximum(centred[kept].std(axis=0), 1e-300)
+        correlation = centred[kept].T @ centred[kept] / kept.sum()
+        distances = np.einsum("ij,jk,ik->i", centred, np.linalg.pinv(correlation, rcond=1e-8, hermitian=True), centred)
+        kept &= distances <= chi2.ppf(MAHALANOBIS_LEVEL, values.shape[1])
+    return np.asarray(kept)

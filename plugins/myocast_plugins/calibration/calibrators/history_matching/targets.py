@@ -1,0 +1,65 @@
+"""What a plausible point must meet: each observation within the threshold, and each limit."""
+
+import numpy as np
+import pandas as pd
+from attrs import frozen
+
+from myocast.contracts import Array, Stage
+
+
+@frozen
+class Window:
+    """For an emulated output. The mean may lie outside `low` to `high` by as much as the variance allows."""
+
+    low: float
+    high: float
+    slack: float  # the wave's threshold times the observation's SD
+    final_slack: float  # the same for the final threshold
+    threshold: float
+    caution: float
+    inflation: float = 1
+
+    def __call__(self, mean: Array) -> Array:
+        """The least variance at which the mean passes.
+
+        The paper's implausibility alone cuts into the plausible set wherever the emulator errs outwards. So a point is
+        ruled out only if it is also `caution` emulator SDs beyond the final threshold.
+        """
+        distance = np.maximum(np.maximum(self.low - mean, mean - self.high), 0)
+        by_implausibility = (distance**2 - self.slack**2) / self.threshold**2
+        by_caution = (np.maximum(distance - self.final_slack, 0) / self.caution) ** 2
+        return np.minimum(by_implausibility, by_caution) / self.inflation
+
+
+class Targets:
+    def __init__(self, stage: Stage, threshold: float) -> None:
+        self.names, self.threshold = stage.outputs, threshold
+        self.observations = stage.observations.reindex(self.names)
+        self.limits = pd.DataFrame(stage.limits, index=["low", "high"], dtype=float).T.reindex(self.names)
+        self.limits = self.limits.fillna({"low": -np.inf, "high": np.inf})
+
+    def beyond_limits(self, values: Array) -> Array:
+        """By how much each value is outside its limits, relative to their size."""
+        low, high = self.limits.to_numpy().T
+        size = np.abs(np.nan_to_num(self.limits.to_numpy(), posinf=0, neginf=0)).max(axis=1)
+        return np.maximum(np.maximum(low - values, values - high), 0) / np.where(size > 0, size, 1)
+
+    def misfits(self, values: Array) -> Array:
+        """[run, output] in SDs. A broken limit counts as just over the threshold and up, and a failed run as inf."""
+        mean, sd = self.observations[["mean", "sd"]].to_numpy().T
+        beyond = self.beyond_limits(values)
+        misfits = np.fmax(np.abs(values - mean) / sd, np.where(beyond > 0, self.threshold * (1.001 + 10 * beyond), 0))
+        return np.where(np.isnan(values), np.inf, misfits)
+
+    def worst(self, values: Array) -> Array:
+        return self.misfits(values).max(axis=1)
+
+    def windows(self, name: str, threshold: float, caution: float, inflation: float) -> list[Window]:
+        mean, sd = self.observations[["mean", "sd"]].loc[name].to_numpy(float)
+        low, high = self.limits.loc[name].to_numpy(float)
+        windows = []
+        if not np.isnan(mean):
+            windows.append(Window(mean, mean, threshold * sd, self.threshold * sd, threshold, caution, inflation))
+        if np.isnan(mean) or low > mean - self.threshold * sd or high < mean + self.threshold * sd:
+            windows.append(Window(low, high, 0, 0, threshold, caution, inflation))
+        return windows

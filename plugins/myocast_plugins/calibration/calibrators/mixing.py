@@ -1,0 +1,149 @@
+"""Moving a population by Metropolis-Hastings, which keeps its distribution and undoes its duplicates.
+
+A mixture of Gaussians is fitted to the population. A proposal is a fresh point from the mixture, which can cross to a
+separate region, or a Crank-Nicolson step within one component, which can follow a thin curved one. Both are reversible
+for the mixture, so one acceptance rule serves both.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.vq import kmeans2
+from scipy.linalg import solve_triangular
+
+from myocast.contracts import Array
+
+MOST_COMPONENTS = 48
+THINNEST = 1e-15  # of a region, as a share of the cube's side
+WIDENING = 1.3  # of the covariances, so that the mixture reaches the region's corners
+
+
+class Population(NamedTuple):
+    points: Array  # in the unit cube
+    log_density: Array  # up to a constant, and at most 0; 0 or -inf for a uniform one
+    values: Array  # whatever the target computed, a row for each point
+
+    def take(self, rows: np.ndarray | slice) -> "Population":
+        return Population(self.points[rows], self.log_density[rows], self.values[rows])
+
+    def distinct(self, rng: np.random.Generator) -> "Population":
+        """Without duplicates, in random order."""
+        return self.take(rng.permutation(np.unique(self.points, axis=0, return_index=True)[1]))
+
+
+Target = Callable[[Array], Population]
+
+
+def uniform(points: Array, inside: np.ndarray | bool = True, values: Array | None = None) -> Population:
+    log_density = np.where(np.broadcast_to(inside, len(points)), 0, -np.inf)
+    return Population(points, log_density, np.empty((len(points), 0)) if values is None else values)
+
+
+def effective_size(weights: Array) -> float:
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def resampled(weights: Array, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Systematic resampling: each row appears as nearly in proportion to its weight as can be."""
+    edges = np.cumsum(weights)
+    return rng.permutation(np.searchsorted(edges, (np.arange(count) + rng.random()) / count * edges[-1], side="right"))
+
+
+class Mixture:
+    def __init__(self, points: Array, rng: np.random.Generator) -> None:
+        points = rng.permutation(points)[:4096]
+        count, width = points.shape
+        # By QR, as a covariance would square the ratio of a thin region's sides, and so lose the thin one to rounding.
+        middle = points.mean(axis=0)
+        spread = (points - middle) / np.sqrt(count - 1) if count > width + 1 else np.eye(width) * 0.03
+        overall = np.transpose(np.linalg.qr(np.vstack([spread, THINNEST * np.eye(width)]), mode="r"))
+        whitened = solve_triangular(overall, (points - middle).T, lower=True).T
+        with warnings.catch_warnings(action="ignore"):  # an empty cluster is simply left out
+            wanted = int(np.clip(count // (2 * width * (width + 4)), 1, MOST_COMPONENTS))
+            labels = kmeans2(whitened, wanted, iter=6, minit="points", rng=rng)[1]
+        groups = [whitened[labels == label] for label in np.unique(labels)]
+        # A broad component for all keeps a stray point from sticking.
+        fitted = [(len(group), group.mean(axis=0), np.cov(group.T)) for group in groups if len(group) > 2 * width + 2]
+        sizes, centres, covariances = zip(*fitted, (0.03 * count, np.zeros(width), 1.5 * np.eye(width)), strict=True)
+        self.weights = np.array(sizes) / sum(sizes)
+        self.centres = middle + np.array(centres) @ overall.T
+        self.factors = overall @ np.linalg.cholesky([WIDENING * one + 1e-12 * np.eye(width) for one in covariances])
+        self.whiteners = np.linalg.inv(self.factors)
+        self.offsets = np.log(self.weights) - np.log(abs(np.diagonal(self.factors, axis1=1, axis2=2))).sum(axis=1)
+
+    def log_parts(self, points: Array) -> Array:
+        """[point, component]"""
+        whitened = (points - self.centres[:, None]) @ self.whiteners.mT
+        return self.offsets - 0.5 * np.einsum("kij,kij->ik", whitened, whitened)
+
+    def propose(self, points: Array, fresh: np.ndarray, step: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        log_parts = self.log_parts(points)
+        odds = np.where(fresh[:, None], np.log(self.weights), log_parts)
+        component = np.argmax(odds + rng.gumbel(size=odds.shape), axis=1)
+        noise = np.einsum("nij,nj->ni", self.factors[component], rng.standard_normal(points.shape))
+        centre = self.centres[component]
+        proposals = centre + np.sqrt(1 - step[:, None] ** 2) * (points - centre) + step[:, None] * noise
+        return proposals, _log_sum(self.log_parts(proposals)) - _log_sum(log_parts)
+
+
+def _log_sum(log_parts: Array) -> Array:
+    largest = log_parts.max(axis=1, initial=-np.inf)
+    return largest + np.log(np.exp(log_parts - largest[:, None]).sum(axis=1))
+
+
+class CrossFitted:
+    """Each half of the population moves by a mixture fitted to the other half.
+
+    A mixture fitted to a point's own position would draw outlying points inwards, and so inflate the volumes.
+    """
+
+    def __init__(self, points: Array, rng: np.random.Generator) -> None:
+        distinct, ancestor = np.unique(points, axis=0, return_inverse=True)
+        in_first = rng.permutation(len(distinct)) % 2 == 0
+        self.half = in_first[ancestor].astype(int)
+        self.mixtures = [Mixture(distinct[rows] if rows.any() else distinct, rng) for rows in (in_first, ~in_first)]
+
+    def propose(self, points: Array, fresh: np.ndarray, step: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The proposals, and the log of the mixture's density at each over that at its point."""
+        proposals, log_ratios = np.empty_like(points), np.empty(len(points))
+        for half, mixture in enumerate(self.mixtures):
+            rows = self.half == half
+            proposals[rows], log_ratios[rows] = mixture.propose(points[rows], fresh[rows], step[rows], rng)
+        return proposals, log_ratios
+
+
+def mixed(
+    population: Population, target: Target, rng: np.random.Generator, *, travel: float = 0.8, sweeps: int = 12
+) -> Population:
+    """Move until the points have on average come `travel` of the way to independence, or for `sweeps` sweeps.
+
+    Up to three times as many are taken while over a tenth of the points have not moved at all.
+    """
+    points, log_density, values = (part.copy() for part in population)
+    mixture = CrossFitted(points, rng)
+    travelled = np.zeros(len(points))
+    fresh_share, local_step = 0.7, 0.7
+    for sweep in range(1, 3 * sweeps + 1):
+        fresh = rng.random(len(points)) < fresh_share
+        step = np.where(fresh, 1, local_step)
+        proposals, log_ratios = mixture.propose(points, fresh, step, rng)
+        # The least density at which each proposal is accepted. None is above 0, so some need no evaluation.
+        bar = log_density + log_ratios - rng.standard_exponential(len(points))
+        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1) & (bar < 0))
+        moved = np.zeros(len(points), bool)
+        if len(tried):
+            new = target(proposals[tried])
+            won = new.log_density > bar[tried]
+            rows = tried[won]
+            points[rows], log_density[rows], values[rows] = new.take(won)
+            moved[rows] = True
+        travelled[moved] += step[moved] ** 2
+
+        fresh_rate, local_rate = (moved[kind].sum() / max(kind.sum(), 1) for kind in (fresh, ~fresh))
+        fresh_share = 0.7 if fresh_rate > local_rate * local_step**2 / 2 and fresh_rate > 0.03 else 0.2
+        local_step = min(local_step * float(np.clip(local_rate / 0.35, 0.1, 1.5)), 1)
+        if np.minimum(travelled, 1).mean() >= travel or (sweep >= sweeps and (travelled > 0).mean() >= 0.9):
+            break
+    return Population(points, log_density, values)

@@ -1,0 +1,58 @@
+"""Simulator runs at points of a stage's unit cube."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from myocast.contracts import OK, Array, Bench, NothingFits, Stage
+from myocast.errors import InputError
+from myocast.execution import failure_counts
+from myocast.tables import frame
+
+SMALLEST_BUDGET = 30
+
+
+class Runs:
+    def __init__(self, stage: Stage, bench: Bench) -> None:
+        self.stage, self.bench = stage, bench
+        self.count = 0
+        self.failures: list[pd.Series[str]] = []
+
+    def __call__(self, points: Array) -> Array:
+        """The stage's outputs, which are NaN for a failed run."""
+        result = self.bench.simulate(self.stage.box.table(points), self.stage.outputs)
+        self.count += len(points)
+        self.failures.append(result["status"][result["status"] != OK])
+        if self.failed == self.count and all(part.str.startswith("error").all() for part in self.failures):
+            raise InputError(f"every run of the simulator failed: {self.reasons}")
+        return result[self.stage.outputs].to_numpy(float)
+
+    @property
+    def failed(self) -> int:
+        return sum(map(len, self.failures))
+
+    @property
+    def reasons(self) -> str:
+        return failure_counts(pd.concat(self.failures))
+
+    def account(self) -> list[str]:
+        return [f"{self.failed:,} of {self.count:,} runs failed: {self.reasons}."] if self.failed else []
+
+    def too_many_failed(self) -> NothingFits:
+        return NothingFits(f"Too few runs succeed. {self.account()[0]} Check the ranges and the fixed parameters.")
+
+    def draws(self, points: Array, values: Array) -> pd.DataFrame:
+        """The table of draws. Those without values are the unverified ones."""
+        outputs = pd.DataFrame(values, columns=self.stage.outputs)
+        return self.stage.box.table(points).join(outputs).assign(verified=~np.isnan(values[:, 0]))
+
+
+def unit_table(points: Array, parameters: Sequence[str]) -> pd.DataFrame:
+    """An emulator's inputs. A later stage's parameters come after those of an earlier stage's emulator."""
+    return frame(points[:, : len(parameters)], parameters)
+
+
+def check_budget(budget: int | None) -> None:
+    if budget is not None and budget < SMALLEST_BUDGET:
+        raise InputError(f"budget is {budget}, but an emulator needs at least {SMALLEST_BUDGET} runs")

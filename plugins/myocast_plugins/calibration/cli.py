@@ -1,0 +1,101 @@
+"""The commands that run a simulator."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import myocast
+from myocast.cli import (
+    Jobs,
+    Options,
+    Out,
+    OutFile,
+    Overwrite,
+    Preset,
+    RunFolder,
+    Scheduler,
+    Seed,
+    StudyFile,
+    Trust,
+    component_options,
+    deliver,
+    pairs,
+    print_answer,
+    print_one,
+    with_preset,
+)
+from myocast.errors import NoResult
+
+
+def simulate(
+    preset: Preset = None,
+    settings: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fix a parameter.")] = None,
+    table: Annotated[Path | None, Option(metavar="IN.csv", help="A row of parameters for each heart.")] = None,
+    days: Annotated[str | None, Option(metavar="0,30,90", help="Days to report besides the baseline.")] = None,
+    outputs: Annotated[str | None, Option(metavar="A,B@90", help="The outputs to compute, or 'all'.")] = None,
+    out: OutFile = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw into a .png, .svg or .pdf file.")] = None,
+    traces: Annotated[Path | None, Option(metavar="FILE.csv", help="Write whole-beat traces.")] = None,
+    use: Annotated[str, Option(metavar="NAME", help="The simulator.")] = "triseg",
+    option: Options = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Simulate one heart, or one for each row of a table."""
+    from myocast.contracts import OK
+    from myocast.execution import failure_counts
+    from myocast.runs import check_destinations
+    from myocast.tables import write_table
+
+    request = component_options(option, ("table", "use", "set", "days", "outputs", "out", "jobs", "scheduler"))
+    request = with_preset(request, preset) | {"use": use, "set": pairs(settings), "days": days}
+    check_destinations([table, request], [out, traces], [plot])
+    result = myocast.simulate(table, outputs=outputs, jobs=jobs, scheduler=scheduler, **request)
+    if out or table:
+        deliver(result, out)
+    else:
+        print_one(result.iloc[0].to_dict())
+    if failed := int((result["status"] != OK).sum()):
+        if not table:
+            raise NoResult(f"The simulation failed: {result['status'].iloc[0]}")
+        print(f"{failed:,} of {len(result):,} rows failed: {failure_counts(result['status'])}", file=sys.stderr)
+    if traces:
+        write_table(traces, myocast.traces(table, **request))
+    if plot:
+        myocast.plot(table, out=plot, **request)
+
+
+def calibrate(
+    study: StudyFile,
+    out: Out,
+    option: Options = None,
+    seed: Seed = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit a simulator to observations. An unfinished run in --out is resumed."""
+    shared: dict[str, Any] = {"overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+    print_answer(myocast.calibrate(study, out, seed=seed, options=pairs(option), **shared))
+
+
+def forecast(
+    run: RunFolder,
+    out: Out,
+    days: Annotated[str | None, Option(metavar="30,90", help="The days to forecast.")] = None,
+    borrow: Annotated[list[str] | None, Option(metavar="RUN2:STAGE", help="Take that stage's parameters.")] = None,
+    scenario: Annotated[list[str] | None, Option(metavar="NAME:SETTINGS", help="As in repair:rmvb@30=inf")] = None,
+    against: Annotated[Path | None, Option(metavar="OBS.csv", help="Observations to compare with.")] = None,
+    chance: Annotated[list[str] | None, Option(metavar="CONDITION", help='As in "LVEDV@90 > 1.2 * LVEDV"')] = None,
+    trust: Trust = False,
+    seed: Seed = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Simulate a calibration's draws forward."""
+    asked: dict[str, Any] = {"borrow": borrow or (), "scenario": scenario or (), "chance": chance or ()}
+    shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+    print_answer(myocast.forecast(run, days or (), out=out, against=against, trust=trust, **asked, **shared))

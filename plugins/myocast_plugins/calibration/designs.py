@@ -1,0 +1,39 @@
+"""Where in the unit cube to look."""
+
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import qmc
+
+from myocast.contracts import Array
+
+POOL = 4096
+
+
+def sobol_points(count: int, dimensions: int, rng: np.random.Generator) -> Array:
+    if not dimensions:
+        return np.empty((count, 0))
+    points: Array = qmc.Sobol(dimensions, rng=rng).random_base2(math.ceil(math.log2(count)))
+    return points[:count]
+
+
+def spread_out(points: Array, count: int, rng: np.random.Generator) -> Array:
+    """A space-filling subset: each next point is the farthest from those so far, in units of the points' spread."""
+    pool = points[rng.choice(len(points), min(max(POOL, count), len(points)), replace=False)]
+    scaled = pool / np.maximum(pool.std(axis=0), 1e-300)
+    distance = np.full(len(pool), np.inf)
+    chosen = []
+    for _ in range(min(count, len(pool))):
+        chosen.append(int(np.argmax(distance)))
+        offsets = scaled - scaled[chosen[-1]]
+        distance = np.minimum(distance, np.einsum("ij,ij->i", offsets, offsets))
+    return pool[chosen]
+
+
+def dips(points: Array, heights: Array, count: int) -> Array:
+    """The bottoms of separate valleys: of the lowest quarter of the points, those farthest from any lower one."""
+    low = points[np.argsort(heights, kind="stable")[: max(len(points) // 4, 1)]]
+    scaled = low / np.maximum(points.std(axis=0), 1e-300)
+    to_lower = np.where(np.tri(len(low), k=-1, dtype=bool), cdist(scaled, scaled, "sqeuclidean"), np.inf).min(axis=1)
+    return low[np.argsort(-to_lower, kind="stable")[:count]]

@@ -1,0 +1,129 @@
+"""`simulate`: one row of outputs for each row of parameters."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from myocast import execution, names
+from myocast.errors import InputError, located
+from myocast.execution import Model, executor_for, progress, refuse_unread_days
+from myocast.files import PathLike
+from myocast.reporting import save_pictures
+from myocast.runs import check_destinations
+from myocast.tables import Source, frame, numbers, read_table, table_name
+
+Table = Source | None
+ID = "id"  # the one column that is passed through unread
+MOST_DAYS = 2000
+MOST_CELLS = 2 * 10**9
+
+
+def simulate(
+    table: Table = None,
+    *,
+    days: Iterable[float] | str | None = None,
+    outputs: Sequence[str] | str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **simulator: Any,
+) -> pd.DataFrame:
+    """The inputs, the outputs and `status` of each row of `table`, or of one heart without it.
+
+    Outputs are given at baseline and on each of `days`, by default the days on which a parameter changes. `outputs`
+    picks them by name, with or without a day; "all" is every one. Other keywords are those of a study's [simulator]
+    table: `use`, `set` and the simulator's options, such as `preset`.
+    """
+    chosen, given, inputs, day_list = _read_request(table, days, simulator)
+    wanted = _wanted(chosen, outputs, day_list)
+    check_size(len(inputs), len(wanted))
+    with executor_for(jobs, scheduler) as executor, progress("Simulating", len(inputs) * (len(inputs) > 99)) as update:
+        refuse_unread_days(chosen.simulator, inputs, inputs.columns.tolist(), wanted, executor)
+        result = execution.run(
+            chosen.simulator, inputs, wanted, executor, done=lambda rows, _: update(advance=len(rows))
+        )
+    if days is not None and not wanted:
+        check_days(day_list, result.columns.drop("status").tolist())
+    ids = [given[[name]].reset_index(drop=True) for name in given.columns.tolist() if _is_id(name)]
+    echoed = list(set(result.columns.tolist()).intersection(inputs.columns.tolist()))
+    joined = pd.concat([*ids, inputs, result.drop(columns=echoed) if echoed else result], axis=1)
+    if isinstance(table, pd.DataFrame):
+        joined.index = table.index
+    return joined
+
+
+def traces(table: Table = None, *, days: Iterable[float] | str | None = None, **simulator: Any) -> pd.DataFrame:
+    """The time courses of each row, at baseline (an empty `day`) and on each day. Arguments are as for `simulate`."""
+    chosen, _, inputs, day_list = _read_request(table, days, simulator)
+    valid = _valid_rows(chosen, inputs)
+    found = chosen.simulator.traces(inputs.iloc[valid].reset_index(drop=True), day_list)
+    return found.assign(row=valid[found["row"].to_numpy(int)])
+
+
+def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | str | None = None, **simulator: Any) -> None:
+    """Draw the simulator's figure into a .png, .svg or .pdf file. Arguments are as for `simulate`."""
+    check_destinations([table, simulator], pictures=[out])
+    chosen, _, inputs, day_list = _read_request(table, days, simulator)
+    inputs = inputs.iloc[_valid_rows(chosen, inputs)].reset_index(drop=True)
+    save_pictures([chosen.simulator.picture(inputs, day_list)], out)
+
+
+def _valid_rows(chosen: Model, inputs: pd.DataFrame) -> np.ndarray:
+    invalid = execution.invalid_rows(chosen.simulator, inputs)
+    if invalid and len(invalid) == len(inputs):
+        raise InputError(invalid[0])
+    return np.setdiff1d(np.arange(len(inputs)), list(invalid))
+
+
+def check_size(rows: int, outputs: int) -> None:
+    if rows * outputs > MOST_CELLS:
+        raise InputError(f"{rows:,} rows of {outputs:,} outputs exceed {MOST_CELLS:,} values. Ask for fewer")
+
+
+def check_days(days: Sequence[float], outputs: Sequence[str]) -> None:
+    """Refuse a day for which a simulator that declares no outputs has given none."""
+    if outputs and (lacking := set(days).difference(names.days_of(outputs))):
+        raise InputError(f"the simulator gives no output for day {min(lacking):g}. It gives {', '.join(outputs)}")
+
+
+def read_days(days: Iterable[float] | str) -> list[float]:
+    given = days.split(",") if isinstance(days, str) else days if isinstance(days, Iterable) else [days]
+    checked = sorted({names.parse_day(day) for day in given})
+    if len(checked) > MOST_DAYS:
+        raise InputError(f"{len(checked)} days are asked for, and at most {MOST_DAYS} can be")
+    return checked
+
+
+def _read_request(
+    table: Table, days: Iterable[float] | str | None, simulator: Mapping[str, Any]
+) -> tuple[Model, pd.DataFrame, pd.DataFrame, list[float]]:
+    chosen = Model.from_table(simulator, Path())
+    if table is None:
+        table = frame(np.empty((1, 0)), [])
+    given = read_table(table)
+    with located(table_name(table)):
+        columns = [name for name in given.columns.tolist() if not _is_id(name)]
+        free = chosen.free_parameters(columns)
+        inputs = given if len(columns) == given.shape[1] else given[columns]
+        if any(kind.kind not in "fiub" for kind in inputs.dtypes):
+            inputs = pd.DataFrame({name: numbers(given, name) for name in columns})
+    inputs = chosen.complete(inputs, free)
+    return chosen, given, inputs, names.days_of([*free, *chosen.fixed]) if days is None else read_days(days)
+
+
+def _is_id(column: object) -> bool:
+    return str(column).lower() == ID
+
+
+def _wanted(chosen: Model, outputs: Sequence[str] | str | None, days: list[float]) -> list[str]:
+    if outputs is None:
+        return chosen.simulator.default_outputs(days)
+    listed = outputs.split(",") if isinstance(outputs, str) else list(outputs)
+    if listed == ["all"]:
+        return names.on_days(chosen.simulator.outputs() or (), days)
+    spelt = [chosen.output(name)[0] for name in listed]
+    return list(
+        dict.fromkeys(dated for name in spelt for dated in ([name] if "@" in name else names.on_days([name], days)))
+    )

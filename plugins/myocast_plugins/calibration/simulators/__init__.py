@@ -1,0 +1,1 @@
+"""Simulators that wrap the user's own code."""

@@ -1,0 +1,69 @@
+"""The cohorts pack: train, predict, explain and generate, on tables of patients."""
+
+from myocast import Component, hookimpl
+
+
+@hookimpl
+def myocast_explainers() -> list[Component]:
+    return [
+        Component("shap", f"{__name__}.explanation.shapley:Shap", "SHAP values of any predictor"),
+    ]
+
+
+@hookimpl
+def myocast_predictors() -> list[Component]:
+    return [
+        Component(
+            "auto",
+            f"{__name__}.predictors.blend:Auto",
+            "A blend of a linear model, a support vector machine and shallow boosted trees",
+        ),
+        Component("gbdt", f"{__name__}.predictors.boosting:Gbdt", "Gradient-boosted trees, on LightGBM"),
+        Component("dart", f"{__name__}.predictors.boosting:Dart", "Boosted trees with dropout, on LightGBM"),
+        Component(
+            "goss",
+            f"{__name__}.predictors.boosting:Goss",
+            "Boosted trees with gradient-based one-side sampling, on LightGBM",
+        ),
+        Component("catboost", f"{__name__}.predictors.cat_boost:CatBoost", "Boosted symmetric trees, on CatBoost"),
+        Component("random-forest", f"{__name__}.predictors.forests:RandomForest", "A random forest"),
+        Component("adaboost", f"{__name__}.predictors.forests:AdaBoost", "AdaBoost on decision trees"),
+        Component("svm", f"{__name__}.predictors.smooth:Svm", "A support vector machine with an RBF kernel"),
+        Component("mlp", f"{__name__}.predictors.smooth:Mlp", "A neural network with one hidden layer"),
+        Component("linear", f"{__name__}.predictors.smooth:Linear", "Ridge or logistic regression"),
+        Component(
+            "estimator", f"{__name__}.predictors.imported:Imported", "Any scikit-learn estimator, by its import path"
+        ),
+    ]
+
+
+@hookimpl
+def myocast_augmenters() -> list[Component]:
+    return [
+        Component(
+            "self-training", f"{__name__}.augmenters.self_training:SelfTraining", "A teacher labels the unlabelled rows"
+        ),
+        Component(
+            "virtual-patients",
+            f"{__name__}.augmenters.virtual_patients:VirtualPatients",
+            "Rows drawn from a model of the training rows",
+        ),
+    ]
+
+
+@hookimpl
+def myocast_selectors() -> list[Component]:
+    return [
+        Component("rrelieff", f"{__name__}.rrelieff:RReliefF", "Ranks features by RReliefF"),
+    ]
+
+
+@hookimpl
+def myocast_examples() -> list[Component]:
+    return [
+        Component(
+            "hcm-progression",
+            f"{__name__}:examples/hcm-progression",
+            "Forecast six measures ten years on, from simulated visit records",
+        ),
+    ]

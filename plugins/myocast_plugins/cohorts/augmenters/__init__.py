@@ -1,0 +1,1 @@
+"""Augmenters that learn from the training rows alone."""

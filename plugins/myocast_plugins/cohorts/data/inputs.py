@@ -1,0 +1,108 @@
+"""From a table to rows of features, in the same way for training and for new patients."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import pandas as pd
+from attrs import Factory, define, frozen
+
+from myocast.errors import InputError, located
+from myocast.execution import Executor
+from myocast.tables import Column, Source, find_column, identifiers, read_rows, table_name
+from myocast_plugins.cohorts.data.joined_features import Joined, Request, joined
+from myocast_plugins.cohorts.study import PredictionStudy
+from myocast_plugins.cohorts.visits import Visits
+from myocast_plugins.cohorts.visits.history import history_features
+from myocast_plugins.cohorts.visits.records import record_features
+
+
+@define
+class Recipe:
+    """What is saved of the training table, so that a new one is read alike. Training fills in the rest."""
+
+    id: str | None
+    columns: dict[str, Column]
+    changing: list[str] | None = None  # the columns that get a history
+    kinds: dict[str, list[str]] = Factory(dict)  # of events, and of medications
+    sources: dict[str, list[str]] = Factory(dict)  # of each featurizer
+    unused: list[str] = Factory(list)  # the columns that a selector has made needless
+
+
+@frozen
+class Inputs:
+    rows: pd.DataFrame  # numbers, by position in the table
+    columns: dict[str, Column]
+    ids: "pd.Series[str] | None"
+    visits: Visits | None
+    derived: dict[str, list[str]]  # each column's history features
+    groups: dict[str, list[str]]  # those that other tables and featurizers add
+    joined: list[Joined]
+    notes: list[str]
+
+
+def side_tables(study: PredictionStudy) -> dict[str, Source]:
+    """The study's other tables, by the name of their feature group."""
+    records = study.progression.records if study.progression else {}
+    given = records | {source.group: source.data for source in study.featurizers if source.data is not None}
+    return {name: study.path(source) for name, source in given.items()}
+
+
+def _side_table(study: PredictionStudy, source: Source, recipe: Recipe) -> pd.DataFrame:
+    return read_rows(source, recipe.id, study.keys.missing)
+
+
+def read_inputs(
+    study: PredictionStudy,
+    recipe: Recipe,
+    source: Source,
+    table: pd.DataFrame,
+    others: Mapping[str, Source],
+    executor: Executor,
+    hidden: Collection[str] = (),
+    run_folder: Path | None = None,
+) -> Inputs:
+    """`table` is `source`, read. No featurizer sees the `hidden` columns."""
+    with located(table_name(source)):
+        ids = identifiers(table[find_column(table, recipe.id)]).reset_index(drop=True) if recipe.id else None
+        needed = {name: column for name, column in recipe.columns.items() if name not in recipe.unused}
+        read = {name: column.read(table, find_column(table, name)).to_numpy() for name, column in needed.items()}
+        rows = pd.DataFrame(read, index=range(len(table))).reindex(columns=list(recipe.columns))
+        numbers = [name for name, column in needed.items() if column.kind == "number" or name in study.keys.targets]
+        visits = Visits.read(table, ids, study.progression, rows[numbers]) if study.progression else None
+    derived: dict[str, list[str]] = {}
+    added: dict[str, pd.DataFrame] = {}
+    notes: list[str] = []
+    if visits:
+        rows, derived, added["visits"] = history_features(visits, rows, recipe.columns, recipe.changing)
+        recipe.changing = list(derived)
+        for name in visits.settings.records:
+            with located(table_name(others[name], name)):
+                known = recipe.kinds.get(name)
+                added[name], recipe.kinds[name], more = record_features(
+                    visits, name, _side_table(study, others[name], recipe), recipe.id or "id", known
+                )
+                notes += more
+
+    results = []
+    for featurizer in study.featurizers:
+        own = None if featurizer.data is None else others[featurizer.group]
+        with located(f"{featurizer.choice.use} on {table_name(source if own is None else own)}"):
+            if featurizer.group in added:
+                raise InputError(f"the group {featurizer.group!r} is taken")
+            given = table if own is None else _side_table(study, own, recipe)
+            sources = recipe.sources.get(featurizer.group)
+            request = Request.of(featurizer, given, recipe.id, ids, study.keys.seed, sources, hidden)
+            results.append(joined(request, executor, run_folder))
+        recipe.sources.setdefault(featurizer.group, results[-1].features.sources)
+        added[featurizer.group] = results[-1].features.rows
+        notes += results[-1].features.notes
+
+    groups = {}
+    for group, part in added.items():
+        part = part.rename(columns={name: f"{name} ({group})" for name in part.columns.intersection(rows.columns)})
+        rows, groups[group] = pd.concat([rows, part], axis=1), list(part.columns)
+    if rows.columns.has_duplicates:
+        name = rows.columns[rows.columns.duplicated()][0]
+        raise InputError(f"{name!r} is both a column and a computed feature. Rename the column, or exclude it")
+    columns = {name: recipe.columns.get(name, Column()) for name in rows.columns}
+    return Inputs(rows, columns, ids, visits, derived, groups, results, notes)

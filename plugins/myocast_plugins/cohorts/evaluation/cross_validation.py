@@ -1,0 +1,193 @@
+"""Nested cross-validation of the study's procedure and of its rivals, all on the same folds."""
+
+import itertools
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from attrs import Factory, evolve, frozen
+from threadpoolctl import threadpool_limits
+
+from myocast.contracts import Array
+from myocast.errors import InputError
+from myocast.execution import Executor, seeded
+from myocast_plugins.cohorts.data.cohort import Cohort
+from myocast_plugins.cohorts.data.examples import NO_FOLD, Examples
+from myocast_plugins.cohorts.learning.learner import Model
+from myocast_plugins.cohorts.learning.procedure import Plan, Procedure
+from myocast_plugins.cohorts.study import LEAVE_ONE_OUT, PredictionStudy
+from myocast_plugins.cohorts.tasks.targets import Target
+
+MOST_GROUPS = 6  # in an ablation, which has 2ⁿ − 1 combinations
+MOST_FOLDS = 5000
+ALL_ROWS = -1  # in place of a fold to hold out
+STUDY, RIVAL, OTHER_TASK, ABLATION = "study", "rival", "other task", "ablation"
+
+
+@frozen
+class Variant:
+    role: str
+    name: str
+    procedure: Procedure
+
+
+@frozen
+class Outcome:
+    """One variant's out-of-fold results for one target. Arrays have a row for each labelled row."""
+
+    variant: Variant
+    target: Target
+    outputs: Array
+    unaugmented: Array
+    plans: dict[int, Plan]  # by fold
+
+
+@frozen
+class Design:
+    variants: list[Variant]
+    folds: np.ndarray
+    fold_names: list[str] | list[int]
+    notes: list[str] = Factory(list)
+
+    @property
+    def tested(self) -> list[int]:
+        return list(range(len(self.fold_names)))
+
+
+@frozen
+class Evaluated:
+    outcomes: list[Outcome]
+    models: list[Model]  # on all rows
+    plans: list[Plan]
+
+
+def design(study: PredictionStudy, cohort: Cohort) -> Design:
+    settings, examples = study.evaluation, cohort.examples
+    for target in cohort.targets:
+        examples.check_enough(target, settings.inner_folds, "in all")
+    folds, names = _outer_folds(study, cohort)
+
+    def check(target: Target) -> None:
+        slim = evolve(examples, rows=examples.rows.iloc[:, :0])
+        for fold, name in enumerate(names):
+            slim.take(folds != fold).check_enough(target, settings.inner_folds, f"outside the fold {name}")
+
+    for target in cohort.targets:
+        check(target)
+    predictor, selector = study.predictor(), study.selector()
+    main = Procedure(
+        predictor.component,
+        cohort.targets,
+        list(examples.rows.columns),
+        selector.component if selector else None,
+        [(choice.use, choice.component) for choice in study.augmenters()],
+        settings.inner_folds,
+        settings.trials,
+        study.keys.seed,
+    )
+    variants = [Variant(STUDY, predictor.use, main)]
+    rivals = [rival for rival in study.rivals() if rival.component != predictor.component]
+    variants += [Variant(RIVAL, rival.use, evolve(main, predictor=rival.component)) for rival in rivals]
+    notes = []
+    others = [other for target in cohort.targets if (other := target.other_task())]
+    for variant in variants:
+        if study.keys.task not in variant.procedure.predictor.tasks:
+            raise InputError(f"the predictor {variant.name} does no {study.keys.task}")
+    if others and others[0].task in main.predictor.tasks:
+        try:
+            for target in others:
+                check(target)
+            untied = evolve(main.predictor, params={})  # those that are fixed are for the study's task
+            name = f"{predictor.use} as a {'classifier' if others[0].classes else 'regression'}"
+            variants.append(Variant(OTHER_TASK, name, evolve(main, targets=others, predictor=untied)))
+        except InputError as error:
+            notes.append(f"No classifier is set beside the regression, for {error}.")
+    if settings.ablation:
+        variants += _ablations(main, cohort.groups)
+    return Design(variants, folds, names, notes)
+
+
+def _outer_folds(study: PredictionStudy, cohort: Cohort) -> tuple[np.ndarray, list[str] | list[int]]:
+    settings, examples = study.evaluation, cohort.examples
+    labelled = examples.values.notna().any(axis=1).to_numpy()
+    if cohort.sites is not None:
+        spread = cohort.sites.groupby(examples.patients).transform("nunique") > 1
+        if spread.any() and cohort.inputs.ids is not None:
+            patient = cohort.inputs.ids[spread].iloc[0]
+            raise InputError(f"the patient {patient!r} is in several folds of the column {settings.folds!r}")
+        names = sorted(cohort.sites[labelled].unique())
+        if not 2 <= len(names) <= MOST_FOLDS:
+            raise InputError(f"the column {settings.folds!r} makes {len(names)} folds, not from 2 to {MOST_FOLDS}")
+        return pd.Index(names).get_indexer(pd.Index(cohort.sites)), names
+    patients = len(np.unique(examples.patients[labelled]))
+    count = None if settings.folds == LEAVE_ONE_OUT else int(settings.folds)
+    if (count or 0) > patients:
+        raise InputError(f"too few rows: {count} folds need as many patients, and there are {patients}")
+    if (count or patients) > MOST_FOLDS:
+        raise InputError(f"that makes {count or patients:,} folds, and at most {MOST_FOLDS:,} can be run")
+    stratified = study.keys.task == "classification" if settings.stratified is None else settings.stratified
+    folds = examples.folds(count, cohort.targets, stratified, seeded(study.keys.seed, "outer"))
+    return folds, list(range(int(folds.max(initial=NO_FOLD)) + 1))
+
+
+def _ablations(main: Procedure, groups: dict[str, list[str]]) -> list[Variant]:
+    if not 2 <= len(groups) <= MOST_GROUPS:
+        raise InputError(f"an ablation needs from 2 to {MOST_GROUPS} feature groups, and there are {len(groups)}")
+    return [
+        Variant(ABLATION, " + ".join(some), evolve(main, features=[name for group in some for name in groups[group]]))
+        for size in range(1, len(groups))
+        for some in itertools.combinations(groups, size)
+    ]
+
+
+def evaluate(examples: Examples, plan: Design, nested: bool, executor: Executor) -> Evaluated:
+    procedures = [variant.procedure for variant in plan.variants]
+    decided: list[list[Plan] | None] = [None] * len(procedures)
+    if not nested:
+        decided = list(executor.in_order("Tuning", partial(_decide, examples), procedures))
+    units = [(procedures[0], decided[0], ALL_ROWS)]
+    units += [(*pair, fold) for pair in zip(procedures, decided, strict=True) for fold in plan.tested]
+    results = executor.in_order("Training", partial(_run_fold, examples, plan.folds), units)
+    final_plans, models = next(results)
+
+    outcomes = []
+    for variant in plan.variants:
+        by_fold = [next(results) for _ in plan.tested]
+        for place, target in enumerate(variant.procedure.targets):
+            outputs = np.full((2, len(plan.folds), len(target.classes) or 1), np.nan)
+            for fold, (_, held_out) in enumerate(by_fold):
+                outputs[:, plan.folds == fold] = held_out[place]
+            plans = {fold: fold_plans[place] for fold, (fold_plans, _) in enumerate(by_fold)}
+            augmented, plain = outputs[:, examples.labelled(target)]
+            outcomes.append(Outcome(variant, target, augmented, plain, plans))
+    return Evaluated(outcomes, models, final_plans)
+
+
+def _decide(examples: Examples, procedure: Procedure) -> list[Plan]:
+    with _one_openmp_thread():
+        return procedure.decide(examples, ALL_ROWS)
+
+
+def _one_openmp_thread() -> AbstractContextManager[Any]:
+    """OpenMP's limit is each thread's own, so it is set wherever a fold runs."""
+    return threadpool_limits(1, "openmp")
+
+
+def _run_fold(
+    examples: Examples, folds: np.ndarray, unit: tuple[Procedure, list[Plan] | None, int]
+) -> tuple[list[Plan], list[Any]]:
+    """The plans, and the held-out outputs with and without augmentation or, on all rows, the models."""
+    procedure, plans, fold = unit
+    training = examples if fold == ALL_ROWS else examples.take(folds != fold)
+    with _one_openmp_thread():
+        plans = plans or procedure.decide(training, fold)
+        models = procedure.fit(training, plans, fold)
+        if fold == ALL_ROWS:
+            return plans, [model for model, _ in models]
+        tested, outputs = examples.rows[folds == fold], []
+        for model, plain in models:
+            augmented = model(tested)
+            outputs.append([augmented, augmented if plain is model else plain(tested)])
+    return plans, outputs

@@ -1,0 +1,1 @@
+"""`explain` for a trained model."""

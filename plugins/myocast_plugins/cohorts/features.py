@@ -1,0 +1,108 @@
+"""`features`: physics-based features of a table."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from myocast import tables
+from myocast.components import choose
+from myocast.contracts import OK, Features, Featurizer, Note, Section
+from myocast.errors import InputError, located, unknown
+from myocast.execution import Executor, executor_for, failure_counts
+from myocast.files import PathLike
+from myocast.reporting import save_pictures, settings_section, write_report
+from myocast.runs import check_destinations
+from myocast.tables import Marks, Source, table_name
+
+
+def features(
+    table: Source,
+    use: str,
+    *,
+    id: str | None = None,
+    patient: str | None = None,
+    missing: Mapping[str, Marks] | Marks = (),
+    plot: PathLike | None = None,
+    report: PathLike | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A row of features for each patient, with any notes in `attrs["notes"]`.
+
+    Other keywords are the featurizer's options. `missing` has further marks for a missing value.
+    `plot` is a .png, .svg or .pdf file, and `report` an HTML one.
+    """
+    check_destinations([table, options], pictures=[plot], pages=[report])
+    choice = choose(Featurizer, {"use": use, **options}, Path())
+    given, id_column = _read(table, id, patient, missing)
+    with executor_for(jobs, scheduler) as executor, located(table_name(table)):
+        found = computed(choice.component, given, id_column, seed, executor)
+    status = found.table[found.status]
+    notes = list(found.notes)
+    if failed := int((status != OK).sum()):
+        notes.append(f"{failed:,} of {len(status):,} are not ok: {failure_counts(status)}.")
+    if plot:
+        try:
+            save_pictures(found.pictures, plot)
+        except InputError as error:  # the features are worth more than their picture
+            notes.append(f"{plot} is not written: {error}.")
+    if report:
+        top = Section("Answer", [f"{len(status) - failed:,} of {len(status):,} are ok.", *map(Note, notes)])
+        write_report(Path(report), f"Features: {use}", [top, *found.sections, settings_section(choice.resolved())])
+    result = found.table.copy()
+    result.attrs = {"notes": notes, "ok": len(status) - failed}
+    return result
+
+
+def patient_study(
+    table: Source,
+    use: str,
+    *,
+    id: str | None = None,
+    patient: str | None = None,
+    missing: Mapping[str, Marks] | Marks = (),
+    **options: Any,
+) -> dict[str, Any]:
+    """A study for `calibrate` of one patient, as the featurizer fits them, so that `forecast` can go on from it."""
+    choice = choose(Featurizer, {"use": use, **options}, Path())
+    given, _ = _read(table, id, patient, missing)
+    with located(table_name(table)):
+        if len(given) != 1:
+            raise InputError(f"a run is of one row, and there are {len(given):,}. Name a patient who has one")
+        return dict(choice.component.study(given))
+
+
+def computed(
+    featurizer: Featurizer, table: pd.DataFrame, id_column: str | None, seed: int, executor: Executor
+) -> Features:
+    if table.empty:
+        raise InputError("there are no rows")
+    with threadpool_limits(1):
+        return featurizer.features(table, id_column, seed, partial(executor.in_order, "Computing features"))
+
+
+def patient_rows(ids: "pd.Series[str] | None", count: int, patient: str) -> np.ndarray:
+    """The positions of a patient's rows. Without ids, a patient is a row's number, from 0."""
+    known = pd.Series(range(count)).astype("str") if ids is None else ids
+    if not (rows := np.flatnonzero(known == str(patient).strip())).size:
+        raise unknown("row" if ids is None else "patient", str(patient), known.unique())
+    return rows
+
+
+def _read(
+    source: Source, id: str | None, patient: str | None, missing: Mapping[str, Marks] | Marks
+) -> tuple[pd.DataFrame, str | None]:
+    table = tables.read_rows(source, id, missing)
+    with located(table_name(source)):
+        id_column = tables.id_column(table, id)
+        if patient is not None:
+            ids = tables.identifiers(table[id_column]) if id_column else None
+            table = table.iloc[patient_rows(ids, len(table), patient)]
+    return table, id_column

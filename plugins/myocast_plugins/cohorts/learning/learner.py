@@ -1,0 +1,149 @@
+"""One target's training split as an estimator sees it, and the model that comes of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from attrs import evolve, frozen
+
+from myocast.contracts import Additions, Array, Params, Predictor, Walk, estimator_outputs, walk_estimator
+from myocast.errors import blamed
+from myocast_plugins.cohorts.data.examples import Examples
+from myocast_plugins.cohorts.learning.encoder import Encoder
+from myocast_plugins.cohorts.learning.missing_values import Imputer, imputed, informative_gaps
+from myocast_plugins.cohorts.tasks.targets import Target
+
+
+@frozen
+class Scaling:
+    """An estimator learns what is left after a line through the current value, if any, in units of its SD."""
+
+    intercept: float = 0
+    spread: float = 1
+    anchor: str | None = None
+    slope: float = 0
+    fill: float = 0
+
+    @classmethod
+    def fit(cls, rows: pd.DataFrame, labels: Array, anchor: str | None) -> "Scaling":
+        line = cls(float(labels.mean()))
+        if anchor and rows[anchor].nunique() > 1:
+            fill = float(rows[anchor].mean())
+            slope, intercept = np.polyfit(rows[anchor].fillna(fill), labels, 1)
+            line = cls(float(intercept), 1, anchor, float(slope), fill)
+        return evolve(line, spread=float((labels - line.offset(rows)).std()) or 1)
+
+    def offset(self, rows: pd.DataFrame) -> Array:
+        current = rows[self.anchor].fillna(self.fill).to_numpy() if self.anchor else np.zeros(len(rows))
+        return self.intercept + self.slope * current
+
+
+@frozen
+class Coding:
+    target: Target
+    encoder: Encoder
+    scaling: Scaling
+
+    @property
+    def features(self) -> list[str]:
+        anchor = self.scaling.anchor
+        return list(dict.fromkeys([*self.encoder.features, *([anchor] if anchor else [])]))
+
+    def outputs(self, estimator: Any, inputs: Array, offset: Array) -> Array:
+        """[row, 1] values in the target's unit, or [row, class] probabilities."""
+        with blamed(f"the estimator {type(estimator).__name__} cannot predict"):
+            return self.decoded(estimator, estimator_outputs(estimator, inputs, self.target.task), offset)
+
+    def decoded(self, estimator: Any, raw: Array, offset: Array) -> Array:
+        """From the estimator's [..., output] to ours."""
+        if not self.target.classes:
+            return np.clip(offset[..., None] + self.scaling.spread * raw, *self.target.bounds)
+        probabilities = np.zeros((*raw.shape[:-1], len(self.target.classes)))
+        probabilities[..., np.asarray(estimator.classes_, int)] = raw
+        return probabilities
+
+
+@frozen
+class Model:
+    coding: Coding
+    estimator: Any
+
+    def __call__(self, rows: pd.DataFrame) -> Array:
+        return self.coding.outputs(self.estimator, self.coding.encoder(rows), self.coding.scaling.offset(rows))
+
+    def walker(self, rows: pd.DataFrame, background: pd.DataFrame) -> Walk:
+        """As `contracts.predictor.walk`, from the background to a row, feature by feature. Tables have our features."""
+        coding, scaling = self.coding, self.coding.scaling
+        starts, ends = coding.encoder(background), coding.encoder(rows)
+        offsets = scaling.offset(background), scaling.offset(rows)
+        feature_of_term = rows.columns.get_indexer(pd.Index(coding.encoder.features))[coding.encoder.source.astype(int)]
+
+        def walk(row: int, order: np.ndarray) -> Array:
+            turn = np.argsort(order)
+            stops = np.append(0, np.bincount(turn[feature_of_term], minlength=len(order)).cumsum())
+            terms = np.argsort(turn[feature_of_term], kind="stable") if len(feature_of_term) else np.arange(1)
+            raw = walk_estimator(self.estimator, coding.target.task, starts, ends[row], terms, stops)
+            anchor_turn = turn[rows.columns.get_loc(scaling.anchor)] if scaling.anchor else len(order)
+            moved = np.arange(len(stops))[:, None] > anchor_turn
+            return coding.decoded(self.estimator, raw, np.where(moved, offsets[1][row], offsets[0]))
+
+        return walk
+
+
+@frozen
+class Training:
+    coding: Coding
+    inputs: Array
+    labels: np.ndarray
+    weights: Array
+    imputers: dict[str, Imputer]
+
+    @classmethod
+    def of(cls, examples: Examples, target: Target, features: Sequence[str]) -> "Training":
+        labelled = examples.labelled(target)
+        rows, labels = examples.rows.loc[labelled, list(features)], examples.labels(target)[labelled]
+        anchor = target.name if examples.anchored else None
+        scaling = Scaling() if target.classes else Scaling.fit(rows, labels, anchor)
+        scaled = _scaled(target, scaling, rows, labels)
+        outputs = target.as_outputs(scaled)
+        imputers = {
+            name: Imputer.of(rows[name].to_numpy(), outputs, examples.columns[name].kind == "category")
+            for name in informative_gaps(rows, examples.columns, outputs)
+        }
+        rows = imputed(rows, imputers, outputs)
+        coding = Coding(target, Encoder.fit(rows, examples.columns), scaling)
+        return cls(coding, coding.encoder(rows), scaled, np.ones(len(rows)), imputers)
+
+    def with_added(self, added: Additions, real_rows: int) -> "Training":
+        assert added.labels is not None
+        weight = min(added.weight * real_rows / len(added.rows), 1)
+        scaled = _scaled(self.coding.target, self.coding.scaling, added.rows, added.labels)
+        rows = imputed(added.rows, self.imputers, self.coding.target.as_outputs(scaled))
+        return Training(
+            self.coding,
+            np.vstack([self.inputs, self.coding.encoder(rows)]),
+            np.concatenate([self.labels, scaled]),
+            np.concatenate([self.weights, np.full(len(added.rows), weight)]),
+            self.imputers,
+        )
+
+    def fit(self, predictor: Predictor, params: Params, seed: int) -> Model:
+        with blamed(f"the predictor {type(predictor).__name__} fails with {params}"):
+            return Model(self.coding, self._fitted(predictor.estimator(self.coding.target.task, params, seed), seed))
+
+    def _fitted(self, estimator: Any, seed: int) -> Any:
+        from sklearn.utils.validation import has_fit_parameter
+
+        if (self.weights == 1).all():
+            estimator.fit(self.inputs, self.labels)
+        elif has_fit_parameter(estimator, "sample_weight"):
+            estimator.fit(self.inputs, self.labels, sample_weight=self.weights)
+        else:
+            chosen = np.random.default_rng(seed).random(len(self.weights)) < self.weights
+            estimator.fit(self.inputs[chosen], self.labels[chosen])
+        return estimator
+
+
+def _scaled(target: Target, scaling: Scaling, rows: pd.DataFrame, labels: Array) -> np.ndarray:
+    return labels.astype(int) if target.classes else (labels - scaling.offset(rows)) / scaling.spread

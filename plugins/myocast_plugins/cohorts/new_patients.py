@@ -1,0 +1,139 @@
+"""`predict`: a trained model on a new table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from attrs import evolve, frozen
+from threadpoolctl import threadpool_limits
+
+from myocast.contracts import Array
+from myocast.errors import InputError, unknown
+from myocast.execution import executor_for
+from myocast.files import PathLike
+from myocast.runs import Run, load
+from myocast.tables import Source, find_column, has_column, read_rows, table_name
+from myocast_plugins.cohorts.data.inputs import Inputs, read_inputs, side_tables
+from myocast_plugins.cohorts.learning.procedure import Plan
+from myocast_plugins.cohorts.model.saved import Trained, load_trained
+from myocast_plugins.cohorts.report.training import SURVIVORS
+from myocast_plugins.cohorts.tasks.decisions import decided
+from myocast_plugins.cohorts.tasks.targets import CONDITION, Target
+
+ROWS_AT_ONCE = 50_000
+
+
+@frozen
+class Patients:
+    trained: Trained
+    table: pd.DataFrame
+    inputs: Inputs
+
+    @property
+    def notes(self) -> list[str]:
+        study = self.trained.study
+        stated = [*filter(None, [study.keys.note]), *[SURVIVORS] * bool(study.progression)]
+        return stated + self.trained.thresholds + self.inputs.notes
+
+
+def predict(
+    run: PathLike | Run,
+    table: Source,
+    *,
+    tables: Mapping[str, Source] | None = None,
+    diagnosis: str | list[str] | None = None,
+    date_format: str | None = None,
+    trust: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """A row of predictions for each row of `table`, with any notes in `attrs["notes"]`.
+
+    `tables` has the new patients' waveforms, events or medications. A `diagnosis` such as "mPAP > 20" reads a
+    regression at another limit.
+    """
+    patients = read_patients(load(run), table, tables, date_format, trust, jobs, scheduler)
+    result = predictions(patients, [diagnosis] if isinstance(diagnosis, str) else diagnosis or [])
+    result.attrs["notes"] = patients.notes
+    return result.set_axis(table.index) if isinstance(table, pd.DataFrame) else result
+
+
+def read_patients(
+    run: Run,
+    source: Source,
+    tables: Mapping[str, Source] | None,
+    date_format: str | None,
+    trust: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    options: Mapping[str, object] | None = None,
+) -> Patients:
+    if date_format and not (run.summary.get("study") or {}).get("progression"):
+        raise InputError("date_format is for a model of visit records, and this is none")
+    dates = {"progression.date_format": date_format} if date_format else {}
+    trained = load_trained(run, trust, {**(options or {}), **dates})
+    study, recipe = trained.study, trained.description.recipe
+    table = read_rows(source, recipe.id, study.keys.missing)
+    if table.empty:
+        raise InputError(f"{table_name(source)} has no rows")
+    needed = side_tables(study)
+    aliases = {alias: s.group for s in study.featurizers if s.group in needed for alias in s.names}
+    aliases |= {name: name for name in needed}
+    for name in (tables or {}).keys() - aliases.keys():
+        raise unknown("table", name, aliases)
+    others = {aliases[name]: given for name, given in (tables or {}).items()}
+    for name in needed.keys() - others.keys():
+        raise InputError(f"the model also needs these patients' table of {name}: pass --with {name}=FILE")
+    if recipe.id and not (needed or study.progression or has_column(table, recipe.id)):
+        recipe = evolve(recipe, id=None)
+    with executor_for(jobs, scheduler) as executor:
+        trained.check_featurizers(executor)
+        return Patients(trained, table, read_inputs(study, recipe, source, table, others, executor))
+
+
+def predictions(patients: Patients, diagnoses: list[str]) -> pd.DataFrame:
+    study, description, rows = patients.trained.study, patients.trained.description, patients.inputs.rows
+    columns: dict[str, object] = {}
+    if description.recipe.id and patients.inputs.ids is not None:
+        columns[description.recipe.id] = patients.inputs.ids
+    if study.progression:
+        columns[study.progression.time] = patients.table[find_column(patients.table, study.progression.time)].array
+    targets = _with_diagnoses([coding.target for coding in description.codings], diagnoses)
+    chunks = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
+    with threadpool_limits(1):
+        for target, model, plan in zip(targets, patients.trained.models, description.plans, strict=True):
+            outputs = np.vstack([model(chunk) for chunk in chunks])
+            columns |= _columns(target, outputs, plan, study.evaluation.threshold)
+        reasons = np.concatenate([description.familiarity.reasons(chunk) for chunk in chunks])
+    return pd.DataFrame(columns | {"unfamiliar": reasons != "", "unfamiliar_reason": reasons})
+
+
+def _with_diagnoses(targets: list[Target], diagnoses: list[str]) -> list[Target]:
+    by_name = {target.name: target for target in targets}
+    for text in diagnoses:
+        match = CONDITION.fullmatch(text.strip())
+        if not match:
+            raise InputError(f"the diagnosis {text!r} must look like '{targets[0].name} >= 20'")
+        name = match[1] or targets[0].name * (len(targets) == 1)
+        if name not in by_name:
+            raise unknown("target", name, by_name)
+        if by_name[name].classes:
+            raise InputError("a classifier cannot be read at another limit. Train it again, or train a regression")
+        by_name[name] = evolve(by_name[name], diagnosis=f"{match[2]} {match[3]}")
+    return list(by_name.values())
+
+
+def _columns(target: Target, outputs: Array, plan: Plan, rule: str) -> dict[str, object]:
+    name = target.name
+    columns: dict[str, object]
+    if target.classes:
+        decision = decided(outputs, plan.thresholds.get(rule))
+        columns = {name: target.class_names(decision)}
+        columns |= {f"{name}_{key}": values for key, values in target.probability_columns(outputs).items()}
+        return columns | ({f"{name}_diagnosis": decision == 1} if target.diagnosis else {})
+    values = outputs[:, 0]
+    lower, upper = target.interval(values, plan.reach or 0)
+    columns = {name: values, f"{name}_lower": lower, f"{name}_upper": upper}
+    if target.grades:
+        columns[f"{name}_grade"] = target.column.show(pd.Series(target.graded(values)))
+    return columns | ({f"{name}_diagnosis": target.positive(values) == 1} if target.diagnosis else {})

@@ -1,0 +1,114 @@
+"""`auto`: a weighted mean of unlike models, whose errors partly cancel."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from attrs import frozen
+from scipy.optimize import nnls
+from sklearn.base import BaseEstimator, clone
+
+from myocast.contracts import Array, InnerFolds, Params, Predictor, Task, Tuned, walk_estimator
+from myocast.errors import unknown
+from myocast.files import read_json
+from myocast.options import structure
+from myocast_plugins.cohorts.predictors.boosting import Gbdt
+from myocast_plugins.cohorts.predictors.smooth import Linear, Svm
+
+MEMBERS: dict[str, type[Predictor]] = {"linear": Linear, "svm": Svm, "gbdt": Gbdt}
+MOST_SVM_ROWS = 1500  # its cost grows with the square of the rows
+WEIGHT_SD = 0.2  # of the prior around equal weights: few rows cannot tell the members apart
+CLEAR_GAIN = 2  # standard errors: the best of many trials on a small cohort is mostly luck
+LEAST_WEIGHT = 0.02
+MARGIN = 0.25  # of the targets' range, beyond which no member may go
+
+
+class Blend(BaseEstimator):  # type: ignore[misc]
+    def __init__(self, task: Task, members: dict[str, Any], weights: dict[str, float]) -> None:
+        self.task = task
+        self.members = members
+        self.weights = weights
+
+    def fit(self, inputs: Array, labels: np.ndarray, sample_weight: Array | None = None) -> Self:
+        self.members_ = {}
+        for name, member in self.members.items():
+            rows: Any = slice(None)
+            if name == "svm" and sample_weight is not None:  # added rows come last
+                rows = slice(max(MOST_SVM_ROWS // 2, int((sample_weight == 1).sum())))
+            weights = None if sample_weight is None else sample_weight[rows]
+            self.members_[name] = clone(member).fit(inputs[rows], labels[rows], sample_weight=weights)
+        margin = MARGIN * float(np.ptp(labels))
+        self.bounds_ = float(labels.min()) - margin, float(labels.max()) + margin
+        return self
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return next(iter(self.members_.values())).classes_
+
+    def predict(self, inputs: Array) -> Any:
+        if self.task == "classification":
+            return self.classes_[self.predict_proba(inputs).argmax(axis=1)]
+        return self._mean([np.clip(member.predict(inputs), *self.bounds_) for member in self.members_.values()])
+
+    def predict_proba(self, inputs: Array) -> Array:
+        return self._mean([member.predict_proba(inputs) for member in self.members_.values()])
+
+    def walk(self, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
+        walks = [walk_estimator(member, self.task, starts, end, order, stops) for member in self.members_.values()]
+        return self._mean(walks if self.task == "classification" else [np.clip(one, *self.bounds_) for one in walks])
+
+    def _mean(self, outputs: list[Array]) -> Array:
+        return np.average(outputs, axis=0, weights=[self.weights[name] for name in self.members_])
+
+
+@frozen
+class Auto(Predictor):
+    def __attrs_post_init__(self) -> None:
+        for name in self.params.keys() - MEMBERS.keys():
+            raise unknown("member in params:", name, MEMBERS)
+        self._members()
+
+    def _members(self) -> dict[str, Predictor]:
+        return {name: structure(member, {"params": self.params.get(name, {})}) for name, member in MEMBERS.items()}
+
+    def tune(self, folds: InnerFolds) -> Tuned:
+        tuned = {
+            name: folds.search(member, -(-folds.trials // 3), CLEAR_GAIN)
+            for name, member in self._members().items()
+            if name != "svm" or name in self.params or folds.shape.rows <= MOST_SVM_ROWS
+        }
+        weights = _weights(np.column_stack([one.held_out.ravel() for one in tuned.values()]), folds.observed)
+        kept = {name: weight for name, weight in zip(tuned, weights.tolist(), strict=True) if weight}
+        held_out = sum(weight * tuned[name].held_out for name, weight in kept.items())
+        return Tuned({name: tuned[name].params for name in kept} | {"weights": kept}, np.asarray(held_out))
+
+    def estimator(self, task: Task, params: Params, seed: int) -> Blend:
+        weights = params.get("weights") or dict.fromkeys(MEMBERS, 1)
+        members = {name: MEMBERS[name]().estimator(task, params.get(name, {}), seed) for name in weights}
+        return Blend(task, members, weights)
+
+    def save(self, estimator: Blend, folder: Path) -> None:
+        for name, member in estimator.members_.items():
+            (folder / name).mkdir()
+            MEMBERS[name]().save(member, folder / name)
+        settings = {"task": estimator.task, "weights": estimator.weights, "bounds": estimator.bounds_}
+        (folder / "blend.json").write_text(json.dumps(settings), encoding="utf-8")
+
+    def load(self, folder: Path, trust: bool) -> Blend:
+        settings = read_json(folder / "blend.json")
+        blend = Blend(settings["task"], {}, settings["weights"])
+        blend.members_ = {name: MEMBERS[name]().load(folder / name, trust) for name in blend.weights}
+        blend.bounds_ = settings["bounds"]
+        return blend
+
+
+def _weights(held_out: Array, observed: Array) -> Array:
+    """Least squares with weights that are positive and add up to 1."""
+    errors, count = held_out - observed.reshape(-1, 1), held_out.shape[1]
+    errors /= np.sqrt((errors**2).mean(axis=0).min() * observed.shape[1]) or 1
+    stiff = 1e3 * (np.linalg.norm(errors) + 1 / WEIGHT_SD)  # holds their sum
+    matrix = np.vstack([errors, np.eye(count) / WEIGHT_SD, np.full(count, stiff)])
+    weights = nnls(matrix, np.concatenate([np.zeros(len(errors)), np.full(count, 1 / count / WEIGHT_SD), [stiff]]))[0]
+    weights[weights < LEAST_WEIGHT] = 0
+    return weights / weights.sum()

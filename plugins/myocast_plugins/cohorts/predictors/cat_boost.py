@@ -1,0 +1,43 @@
+"""`catboost`."""
+
+from pathlib import Path
+from typing import Any
+
+import catboost
+from attrs import frozen
+
+from myocast.contracts import Params, Predictor, Shape, Space, Span, Task
+
+MODELS = {"regression": catboost.CatBoostRegressor, "classification": catboost.CatBoostClassifier}
+SYNONYMS = {
+    "iterations": ("n_estimators", "num_boost_round", "num_trees"),
+    "learning_rate": ("eta",),
+    "depth": ("max_depth",),
+    "l2_leaf_reg": ("reg_lambda",),
+    "rsm": ("colsample_bylevel",),
+}
+QUIET = {"thread_count": 1, "logging_level": "Silent", "allow_writing_files": False}
+
+
+@frozen
+class CatBoost(Predictor):
+    def space(self, shape: Shape) -> Space:
+        space = {
+            "iterations": Span(40, 300, 120),
+            "learning_rate": Span(0.02, 0.3, 0.07),
+            "depth": Span(2, 4 if shape.rows < 1000 else 6, 3),
+            "l2_leaf_reg": Span(1.0, 50.0, 5.0),
+            "rsm": Span(0.15, 1.0, 0.5),
+        }
+        return {name: span for name, span in space.items() if self.params.keys().isdisjoint(SYNONYMS[name])}
+
+    def estimator(self, task: Task, params: Params, seed: int) -> Any:
+        return MODELS[task](**QUIET | {"random_seed": seed, "border_count": 32} | params)
+
+    def save(self, estimator: Any, folder: Path) -> None:
+        task = next(task for task, model in MODELS.items() if isinstance(estimator, model))
+        estimator.save_model(str(folder / f"{task}.cbm"))
+
+    def load(self, folder: Path, trust: bool) -> Any:
+        path = next(folder.glob("*.cbm"))
+        return MODELS[path.stem]().load_model(str(path))

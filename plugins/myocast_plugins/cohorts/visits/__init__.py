@@ -1,0 +1,100 @@
+"""Visit records: putting them in order, and pairing each visit with its follow-up."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from attrs import frozen
+
+from myocast.contracts import Array
+from myocast.errors import InputError
+from myocast.tables import Column, cell_error, find_column
+from myocast_plugins.cohorts.visits.settings import Progression
+from myocast_plugins.cohorts.visits.times import years
+
+SLACK = 1e-9  # years, so that rounding does not decide a follow-up that is just on the limit
+LONGEST_RECORD = 125  # years
+
+
+@frozen
+class Visits:
+    """In order of patient and time. Rows of one patient and one time are one visit."""
+
+    settings: Progression
+    ids: "pd.Index[str]"  # by the patient's number
+    patient: np.ndarray
+    time: Array  # in years
+    of_row: np.ndarray  # each row's visit
+
+    @classmethod
+    def read(
+        cls,
+        table: pd.DataFrame,
+        ids: "pd.Series[str] | None",
+        settings: Progression,
+        measured: pd.DataFrame | None = None,
+    ) -> "Visits":
+        """An undated row counts as known at its patient's first visit, if dated rows `measured` none of its values."""
+        if ids is None:
+            raise InputError("[progression] needs an `id`, to tell whose visits these are")
+        name = find_column(table, settings.time)
+        time = years(table, name, settings)
+        patient, distinct = pd.factorize(ids, sort=True)
+        if (undated := np.isnan(time)).any():
+            filled = np.ones((len(table), 1), bool) if measured is None else measured.notna().to_numpy()
+            is_visit = undated & (filled[:, filled[~undated].any(axis=0)].any(axis=1) | undated.all())
+            if is_visit.any():
+                raise cell_error(table[name], int(np.argmax(is_visit)), "is missing, and a visit needs its time")
+            first = pd.Series(time).groupby(patient).transform("min").fillna(np.nanmin(time))
+            time = np.where(undated, first, time)
+        if (span := _longest_span(time, patient)) > LONGEST_RECORD:
+            raise InputError(f"a patient's visits span {span:,.0f} years. Check the column {name!r} and its unit")
+        visits, of_row = np.unique(patient + 1j * time, return_inverse=True)
+        return cls(settings, pd.Index(distinct), visits.real.astype(int), visits.imag, of_row)
+
+    def merged(self, rows: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
+        """A row for each visit: the mean of its numbers, and the highest of its grades or categories."""
+        grouped = rows.groupby(self.of_row)
+        numbers = [name for name in rows.columns if columns[name].kind == "number"]
+        return grouped.max().assign(**grouped[numbers].mean())
+
+    def latest(self, dated: pd.DataFrame, after: float = 0, **options: object) -> pd.DataFrame:
+        """For each visit, the row of `dated` (with `patient` and `time`) that is its patient's last up to that day."""
+        wanted = pd.DataFrame({"patient": self.patient, "time": self.time + after}).sort_values("time", kind="stable")
+        dated = dated.sort_values("time", kind="stable")
+        found = pd.merge_asof(wanted, dated, on="time", by="patient", **options)  # type: ignore[arg-type]
+        return found.set_axis(wanted.index).sort_index()
+
+    def at_horizon(self, values: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
+        """Each column at the measured visit nearest to the horizon, or NaN. Only a visit's first row gets it."""
+        later = {}
+        for name, measured in self.merged(values, columns).items():
+            dated = pd.DataFrame({"patient": self.patient, "time": self.time, "value": measured}).dropna()
+            tolerance = self.settings.window + SLACK
+            later[name] = self.latest(dated, self.settings.horizon, direction="nearest", tolerance=tolerance)["value"]
+        by_row = pd.DataFrame(later).iloc[self.of_row].reset_index(drop=True)
+        by_row[pd.Series(self.of_row).duplicated()] = np.nan
+        return by_row
+
+    def followed_up(self, values: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
+        """As `at_horizon`, for targets. One that has no pairs, or no progression, is refused."""
+        later, by_patient = self.at_horizon(values, columns), self.merged(values, columns).groupby(self.patient)
+        changes = (by_patient.max() > by_patient.min()).any()
+        for name in values.columns:
+            if later[name].isna().all():
+                raise InputError(
+                    f"no visit has a follow-up of {name} {self.settings.horizon:g} ± {self.settings.window:g} years"
+                    f" later. The longest record spans {_longest_span(self.time, self.patient):.3g} years. Check the"
+                    " horizon, the tolerance and the unit"
+                )
+            if not changes[name] and by_patient[name].count().max() > 1:
+                raise InputError(
+                    f"the target {name!r} never changes within a patient, so each visit already holds the answer."
+                    " Predict it from one row for each patient, without [progression]"
+                )
+        return later
+
+
+def _longest_span(time: Array, patient: np.ndarray) -> float:
+    by_patient = pd.Series(time).groupby(patient)
+    return float((by_patient.max() - by_patient.min()).max())

@@ -1,1 +1,0 @@
-"""Featurizers: physics-based features."""

@@ -1,0 +1,206 @@
+"""The outputs. Each is a formula on a beat's readings, and only the readings that the formulas use are taken."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from myocast.contracts import Quantity
+from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
+from myocast_plugins.heart.triseg.beat import Beat
+from myocast_plugins.heart.triseg.signals import KPA_PER_MMHG, signals
+
+DEFAULTS = (
+    *("LVEDV", "LVESV", "LVSV", "LVEF", "LVRF", "RVEDV", "RVESV", "RVSV", "RVEF", "CO"),
+    *("LVEDP", "LVMaxP", "MAP", "SBP", "DBP", "mPAP", "LAP"),
+    *("EDWthLfw", "LVIDd", "LVIDs", "LVM", "RVM", "theta_f_lfw", "theta_r_lfw"),
+)
+DENSITY = 1.05  # g/mL of myocardium
+ELONGATION = 1.75  # a chamber's length over its width
+DIASTOLE = {"lv": "lv_end_diastole", "rv": "rv_end_diastole"}
+SYSTOLE = {"lv": "av_closing", "rv": "pv_closing"}
+SAMPLE = re.compile(r"(\w+)_t(100|[1-9]\d?)")
+
+
+class Output(NamedTuple):
+    quantity: Quantity
+    formula: Callable[[Beat], Any]
+
+
+def _output(unit: str, meaning: str, formula: Callable[[Beat], Any]) -> Output:
+    bounds = (0, 1) if unit == "fraction" else (0, math.inf) if unit in ("mL", "mm", "g") else (-math.inf, math.inf)
+    return Output(Quantity(unit, meaning, *bounds), formula)
+
+
+def _reading(unit: str, meaning: str, signal: str, reduction: str, factor: float = 1) -> Output:
+    return _output(unit, meaning, lambda beat: factor * beat.read(signal, reduction))
+
+
+def _width(volume: Any) -> Any:
+    """In mm. The model's chambers are spheres, which are wider than the real ones that an echo measures."""
+    return 10 * np.cbrt(6 * volume / (math.pi * ELONGATION))
+
+
+def _between(beat: Beat, start: str, end: str) -> Any:
+    return (beat.read("time", end) - beat.read("time", start)) % (60000 / beat.heart("hr"))
+
+
+def _ventricle(side: str, inflow: str, outflow: str, walls: Sequence[str]) -> dict[str, Output]:
+    v, name = f"V_{side}", side.upper()
+
+    def stroke(beat: Beat) -> Any:
+        return beat.read(v, DIASTOLE[side]) - beat.read(v, SYSTOLE[side])
+
+    def leak(valve: str, beat: Beat) -> Any:
+        backflow = beat.read(f"backflow_{valve}", "mean")
+        return backflow / (backflow + beat.read(f"q_{outflow}", "mean"))
+
+    return {
+        f"{name}EDV": _reading("mL", "end-diastolic volume", v, DIASTOLE[side]),
+        f"{name}ESV": _reading("mL", "end-systolic volume", v, SYSTOLE[side]),
+        f"{name}SV": _output("mL", "stroke volume, a leak included", stroke),
+        f"{name}EF": _output("fraction", "ejection fraction", lambda b: stroke(b) / b.read(v, DIASTOLE[side])),
+        f"{name}RF": _output("fraction", "regurgitant fraction of the inflow valve", partial(leak, inflow)),
+        f"{outflow.upper()}RF": _output("fraction", "regurgitant fraction of that valve", partial(leak, outflow)),
+        f"{name}M": _output(
+            "g", f"mass of {' and '.join(walls)}", lambda b: DENSITY * sum(b.heart(f"vw_{w}") for w in walls)
+        ),
+        f"{name}EDP": _reading("mmHg", "end-diastolic pressure", f"p_{side}", DIASTOLE[side]),
+        f"{name}ESP": _reading("mmHg", "end-systolic pressure", f"p_{side}", SYSTOLE[side]),
+        f"{name}MaxP": _reading("mmHg", "peak pressure", f"p_{side}", "max"),
+        f"{name}MaxdP": _reading("mmHg/s", "peak dP/dt", f"p_{side}", "max_rate", 1000),
+        f"{name}MindP": _reading("mmHg/s", "lowest dP/dt", f"p_{side}", "min_rate", 1000),
+        f"{inflow.upper()}C": _reading("ms", "time at which that valve closes", "time", DIASTOLE[side]),
+        f"{outflow.upper()}O": _reading("ms", "time at which that valve opens", "time", f"{outflow}_opening"),
+        f"{outflow.upper()}C": _reading("ms", "time at which that valve closes", "time", SYSTOLE[side]),
+        f"{inflow.upper()}O": _reading("ms", "time at which that valve opens", "time", f"{inflow}_opening"),
+    }
+
+
+def _atrium(side: str) -> dict[str, Output]:
+    name = side.upper()
+    return {
+        f"{name}P": _reading("mmHg", "mean atrial pressure", f"p_{side}", "mean"),
+        f"{name}MaxV": _reading("mL", "largest atrial volume", f"V_{side}", "max"),
+        f"{name}MinV": _reading("mL", "smallest atrial volume", f"V_{side}", "min"),
+        f"{name}D": _output("mm", "atrial diameter at its largest", lambda b: _width(b.read(f"V_{side}", "max"))),
+    }
+
+
+def _instant(prefix: str, events: Mapping[str, str], when: str) -> dict[str, Output]:
+    def thickness(wall: str, beat: Beat) -> Any:
+        return 10 * beat.heart(f"vw_{wall}") / beat.read(f"area_{wall}", events["rv" if wall == "rfw" else "lv"])
+
+    def curvature(beat: Beat) -> Any:
+        x, y = beat.read("height_sw", events["lv"]), beat.read("radius", events["lv"])
+        return 2 * x / (x * x + y * y)
+
+    return {
+        **{
+            f"{prefix}Wth{w.title()}": _output("mm", f"thickness of {w} at {when}", partial(thickness, w))
+            for w in VENTRICULAR
+        },
+        f"LVID{prefix[1].lower()}": _output(
+            "mm", f"LV diameter at {when}", lambda b: _width(b.read("V_lv", events["lv"]))
+        ),
+        f"{prefix}CurvSw": _output("1/cm", f"septal curvature at {when}, positive towards the RV", curvature),
+    }
+
+
+def _region(region: str, patches: Sequence[str], side: str) -> dict[str, Output]:
+    def mean(formula: Callable[[Beat, str], Any]) -> Callable[[Beat], Any]:
+        return lambda beat: sum(formula(beat, patch) for patch in patches) / len(patches)
+
+    def strain(beat: Beat, patch: str) -> Any:
+        return beat.read(f"stretch_{patch}", SYSTOLE[side]) / beat.read(f"stretch_{patch}", DIASTOLE[side]) - 1
+
+    formulas: dict[str, tuple[str, str, Callable[[Beat, str], Any]]] = {
+        "strain": ("", "fibre strain from end diastole to end systole", strain),
+        "work": ("kPa", "work per volume in a beat", lambda b, p: KPA_PER_MMHG * b.read(f"stress_{p}", "loop_area")),
+        "peak_stretch": ("", "peak fibre stretch", lambda b, p: b.read(f"stretch_{p}", "max")),
+        "peak_stress": ("kPa", "peak fibre stress", lambda b, p: KPA_PER_MMHG * b.read(f"stress_{p}", "max")),
+        "theta_f": ("", "growth multiplier of area", lambda b, p: b.growth("theta_f", p)),
+        "theta_r": ("", "growth multiplier of thickness", lambda b, p: b.growth("theta_r", p)),
+        "stimulus_f": ("", "a built-in law's stimulus along the fibre", lambda b, p: b.growth("stimulus_f", p)),
+        "stimulus_r": ("", "a built-in law's radial stimulus", lambda b, p: b.growth("stimulus_r", p)),
+    }
+    return {
+        f"{name}_{region}": _output(unit, f"{meaning} ({region})", mean(formula))
+        for name, (unit, meaning, formula) in formulas.items()
+    }
+
+
+def _indexed(output: Output) -> Output:
+    unit, meaning = output.quantity[:2]
+    return _output(f"{unit}/m²", f"{meaning}, over bsa", lambda beat: output.formula(beat) / beat.bsa)
+
+
+WHOLE_HEART = {
+    **_ventricle("lv", "mv", "av", ["lfw", "sw"]),
+    **_ventricle("rv", "tv", "pv", ["rfw"]),
+    **_atrium("la"),
+    **_atrium("ra"),
+    **_instant("ED", DIASTOLE, "end diastole"),
+    **_instant("ES", SYSTOLE, "end systole"),
+    "CO": _reading("L/min", "net aortic flow", "q_av", "mean", 60),
+    "MAP": _reading("mmHg", "mean systemic arterial pressure", "p_as", "mean"),
+    "SBP": _reading("mmHg", "highest systemic arterial pressure", "p_as", "max"),
+    "DBP": _reading("mmHg", "lowest systemic arterial pressure", "p_as", "min"),
+    "mPAP": _reading("mmHg", "mean pulmonary arterial pressure", "p_ap", "mean"),
+    "sPAP": _reading("mmHg", "highest pulmonary arterial pressure", "p_ap", "max"),
+    "dPAP": _reading("mmHg", "lowest pulmonary arterial pressure", "p_ap", "min"),
+    "PCWP": _reading("mmHg", "mean pulmonary venous pressure", "p_vp", "mean"),
+    "PeriP": _reading("mmHg", "mean pericardial pressure", "p_pericardium", "mean"),
+    "IVCT": _output("ms", "isovolumic contraction time", lambda b: _between(b, DIASTOLE["lv"], "av_opening")),
+    "LVET": _output("ms", "ejection time", lambda b: _between(b, "av_opening", "av_closing")),
+    "IVRT": _output("ms", "isovolumic relaxation time", lambda b: _between(b, "av_closing", "mv_opening")),
+    "EA": _output(
+        "",
+        "peak early over peak atrial mitral flow",
+        lambda b: b.read("early_inflow", "max") / b.read("atrial_inflow", "max"),
+    ),
+    "Ea": _output(
+        "mmHg/mL",
+        "effective arterial elastance: LVESP over LVSV",
+        lambda b: b.read("p_lv", SYSTOLE["lv"]) / (b.read("V_lv", DIASTOLE["lv"]) - b.read("V_lv", SYSTOLE["lv"])),
+    ),
+    "ras_regulated": _output("mmHg s/mL", "ras after regulation", lambda beat: beat.heart("ras")),
+    "sbv_regulated": _output("mL", "sbv after regulation", lambda beat: beat.heart("sbv")),
+}
+WHOLE_HEART |= {"CI": _indexed(WHOLE_HEART["CO"])} | {
+    f"{name}i": _indexed(WHOLE_HEART[name])
+    for name in ("LVEDV", "LVESV", "LVSV", "LVM", "RVEDV", "RVESV", "RVSV", "RVM", "LAMaxV", "RAMaxV")
+}
+
+
+class Outputs(dict[str, Quantity]):
+    """Also holds, unlisted, each signal at each percent of the beat, as in `p_lv_t25`."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        self.listed = dict(WHOLE_HEART)
+        for region, patches in anatomy.regions().items():
+            self.listed |= _region(region, patches, "rv" if patches[0] in anatomy.patches("rfw") else "lv")
+        self.signals = signals(anatomy)
+        super().__init__({name: output.quantity for name, output in self.listed.items()})
+
+    def find(self, name: str) -> Output | None:
+        match = SAMPLE.fullmatch(name)
+        if match and match[1] in self.signals:
+            signal, percent = match[1], int(match[2])
+            unit, factor = self.signals[signal]
+            return Output(Quantity(unit), lambda beat: factor * beat.sample(signal, percent))
+        return self.listed.get(name)
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or self.find(str(name)) is not None
+
+    def __missing__(self, name: str) -> Quantity:
+        if (output := self.find(name)) is None:
+            raise KeyError(name)
+        return output.quantity
+
+
+outputs_of = cache(Outputs)

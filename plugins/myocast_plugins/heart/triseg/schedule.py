@@ -1,0 +1,155 @@
+"""From named, dated and ramped settings to the kernel's rows of parameters.
+
+Settings come in layers: the preset's bases, the preset, the table, a scenario. A higher layer wins, and its first dated
+value ends what lower layers had planned from that day on. Within a layer and a day, the most specific name wins.
+"""
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import myocast_kernels as kernel
+from myocast import names
+from myocast.errors import InputError
+from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
+from myocast_plugins.heart.triseg.parameters import GEOMETRY, UNDATED
+
+Value = Any  # a float, or an array with one for each heart
+Rows = NDArray[np.float32]
+
+
+class Layer:
+    def __init__(self, settings: Mapping[str, Value], ramp: Collection[str] = ()) -> None:
+        self.settings, self.ramp = settings, ramp
+        self.baseline: dict[str, Value] = {}
+        self.dated: dict[str, dict[float, Value]] = {}
+        for name, value in settings.items():
+            base, day = names.split(name)
+            if day is None:
+                self.baseline[base] = value
+            elif base in UNDATED:
+                raise InputError(f"{name}: {base} applies once, at baseline, and cannot have a day")
+            else:
+                self.dated.setdefault(base, {})[day] = value
+
+
+class Segment(NamedTuple):
+    """A parameter from `day` on. It runs to `goal` on `goal_day`, or holds if there is none."""
+
+    day: float
+    value: Value
+    goal_day: float | None = None
+    goal: Value = None
+
+    def at(self, day: float) -> Value:
+        if self.goal_day is None:
+            return self.value
+        if day >= self.goal_day:
+            return self.goal
+        return self.value + (self.goal - self.value) * ((day - self.day) / (self.goal_day - self.day))
+
+
+class Schedule:
+    """The kernel's rows for one anatomy and one preset's layers."""
+
+    def __init__(self, anatomy: Anatomy, layers: Sequence[Layer], extras: Sequence[str] = ()) -> None:
+        self.anatomy = anatomy
+        self.layers = layers
+        # For each place in a row, the names that set it, the most specific first.
+        self.fields: list[tuple[str, ...]] = []
+        self.fields += [(name, "rav") if name in ("rmv", "rtv") else (name,) for name in kernel.PARAMETERS]
+        for patch, wall in anatomy.places().items():
+            for name in kernel.MATERIALS:
+                bare = (name,) if wall in VENTRICULAR and name not in GEOMETRY else ()
+                self.fields.append((*dict.fromkeys([f"{name}_{patch}", f"{name}_{wall}"]), *bare))
+        self.fields += [(name,) for name in ("bsa", *extras)]
+        self.slots = {field[0]: slot for slot, field in enumerate(self.fields)}
+        self._preset_rows: tuple[list[float], Rows] | None = None
+
+    def knots(self, more: Sequence[Layer], last_day: float | None) -> list[float]:
+        """Day 0 and the days of change, up to the first one after `last_day`, which a ramp may be heading for."""
+        if last_day is None:
+            return []
+        days = sorted(
+            {0.0, *(day for layer in (*self.layers, *more) for dated in layer.dated.values() for day in dated)}
+        )
+        return days[: int(np.searchsorted(days, last_day, side="right")) + 1]
+
+    def rows(self, more: Sequence[Layer], hearts: int, knots: list[float]) -> tuple[Rows, Rows]:
+        """The start and the end of each period, as [heart, period, field]."""
+        cached = self._preset_rows
+        if cached is None or cached[0] != knots:
+            template = np.empty((2, 1, len(knots) + 1, len(self.fields)), np.float32)
+            self._fill(template, self.layers, range(len(self.fields)), knots)
+            cached = self._preset_rows = knots, template
+        layers = [*self.layers, *more]
+        given = {name for layer in more for name in (*layer.baseline, *layer.dated)}
+        reshaped = any(name.startswith(("am_ref", "vw", "area_ratio", "thickness")) for name in given)
+        touched = [
+            slot
+            for slot, field in enumerate(self.fields)
+            if not given.isdisjoint(field) or (reshaped and field[0].startswith(("am_ref_", "vw_")))
+        ]
+        ramps = len(knots) > 1 and any(layer.ramp for layer in layers)
+        rows = np.repeat(cached[1][: 1 + ramps], hearts, axis=1)
+        self._fill(rows, layers, touched, knots)
+        return rows[0], rows[-1]
+
+    @np.errstate(over="ignore")  # too large for float32 is as good as inf
+    def _fill(self, rows: Rows, layers: Sequence[Layer], slots: Sequence[int], knots: list[float]) -> None:
+        sizes, shares = self._geometry(layers)
+        for slot in slots:
+            field = self.fields[slot]
+            baseline = sizes[field[0]] if field[0] in sizes else _baseline(layers, field)
+            rows[..., slot] = np.asarray(baseline)[..., None]
+            segments = _segments(layers, field, shares.get(field[0], 1)) if knots else []
+            for period, (day, end) in enumerate(itertools.pairwise([*knots, *knots[-1:]] if segments else []), 1):
+                if begun := [segment for segment in segments if segment.day <= day]:
+                    for bound, moment in zip(rows, (day, end), strict=False):
+                        bound[:, period, slot] = begun[-1].at(moment)
+
+    def _geometry(self, layers: Sequence[Layer]) -> tuple[dict[str, Value], dict[str, Value]]:
+        """Each patch's baseline am_ref and vw, and its share of its wall's."""
+        sizes: dict[str, Value] = {}
+        shares: dict[str, Value] = {}
+        totals: dict[str, Value] = {}
+        for wall, quantity in itertools.product(kernel.WALLS, GEOMETRY):
+            ratio, of = ("area_ratio", "lfw") if quantity == "am_ref" else ("thickness", wall)
+            parts: dict[str, Value] = {f"{quantity}_{patch}": 1.0 for patch in self.anatomy.patches(wall)}
+            for given in (layer.baseline for layer in layers):
+                total = given.get(f"{quantity}_{wall}")
+                if total is None and f"{ratio}_{wall}" in given:
+                    total = given[f"{ratio}_{wall}"] * totals[f"am_ref_{of}"]
+                if total is not None:
+                    whole = sum(parts.values())
+                    parts = {name: total if len(parts) == 1 else total * (part / whole) for name, part in parts.items()}
+                parts |= {name: given[name] for name in parts if name in given}
+            whole = totals[f"{quantity}_{wall}"] = sum(parts.values())
+            sizes |= parts
+            shares |= {name: part / whole for name, part in parts.items() if len(parts) > 1}
+        return sizes, shares
+
+
+def _baseline(layers: Sequence[Layer], field: Sequence[str]) -> Value:
+    return next(layer.baseline[name] for layer in reversed(layers) for name in field if name in layer.baseline)
+
+
+def _segments(layers: Sequence[Layer], field: Sequence[str], share: Value) -> list[Segment]:
+    """`share` is the patch's part of a value that is given for its whole wall."""
+    segments: list[Segment] = []
+    for layer in layers:
+        own: dict[float, Segment] = {}
+        for name in reversed(field):
+            dated = sorted(layer.dated.get(name, {}).items(), key=lambda pair: pair[0])
+            steps = [Segment(day, value if name == field[0] else value * share) for day, value in dated]
+            if any(name == ramped or name.startswith(f"{ramped}_") for ramped in layer.ramp) and len(steps) > 1:
+                if not all(np.isfinite(step.value).all() for step in steps):
+                    raise InputError(f"{name} is ramped, so its dated values must be finite")
+                steps[:-1] = [Segment(a.day, a.value, b.day, b.value) for a, b in itertools.pairwise(steps)]
+            own |= {step.day: step for step in steps}
+        if own:
+            segments = [segment for segment in segments if segment.day < min(own)] + [own[day] for day in sorted(own)]
+    return segments

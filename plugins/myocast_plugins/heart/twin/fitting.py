@@ -1,0 +1,118 @@
+"""Fitting a few patients side by side, so that each round is one batch for the simulator."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from scipy.special import ndtri
+
+from myocast.contracts import OK, Array
+from myocast.execution import seeded
+from myocast_plugins.calibration.calibrators.mixing import effective_size
+from myocast_plugins.heart.twin.measurements import Measurements
+from myocast_plugins.heart.twin.posterior import Bank, Posterior
+from myocast_plugins.population import Population
+
+ROUNDS = (96, 128, 192, 256)  # simulations that every patient gets
+FURTHER = 192  # in each round after those
+MOST_ROUNDS = 20
+MOST_MISFIT = 2
+FEWEST_EFFECTIVE = 15
+QUANTILES = {"": 0.5, "_lower": 0.05, "_upper": 0.95}
+
+
+@frozen
+class Fitter:
+    population: Population
+    bank: Bank
+    outputs: list[str]  # the bank's
+    hidden: list[str]
+    effective: int
+    seed: int
+
+    def __call__(self, patients: Measurements) -> list[dict[str, Any]]:
+        rows = [row for row, measured in enumerate(patients.means.notna().any(axis=1)) if measured]
+        posteriors = {row: self._posterior(patients, row) for row in rows}
+        known: dict[int, dict[Any, float]] = {row: patients.known.iloc[row].dropna().to_dict() for row in rows}
+        for number in range(MOST_ROUNDS):
+            if number >= len(ROUNDS):
+                rows = [row for row in rows if effective_size(_weights(posteriors[row])) < self.effective]
+            count = ROUNDS[number] if number < len(ROUNDS) else FURTHER
+            for names in dict.fromkeys(tuple(known[row]) for row in rows):
+                alike = [row for row in rows if tuple(known[row]) == names]
+                self._advance([posteriors[row] for row in alike], [known[row] for row in alike], count)
+        return [
+            self._summary(posteriors[row], known[row], patients, row)
+            if row in posteriors
+            else {"status": "no measurements"}
+            for row in range(len(patients.means))
+        ]
+
+    def _posterior(self, patients: Measurements, row: int) -> Posterior:
+        terms = likelihood_terms(self.population, patients, row)
+        known = patients.known.iloc[row]
+        scores = [
+            ndtri(span.probability(span.to_unit(np.clip(known[name], *span.range)))) if name in known else np.nan
+            for name, span in self.population.box.items()
+        ]
+        names, means, sds = zip(*terms, strict=True)
+        places = np.array(list(map(self.outputs.index, names)))
+        rng = seeded(self.seed, *(f"{mean:.5g}" for mean in sorted(means)))  # not by the patient's place in the table
+        return Posterior(self.bank, places, np.array(means), np.array(sds), np.clip(scores, -4, 4), rng)
+
+    def _advance(self, posteriors: Sequence[Posterior], known: Sequence[dict[str, float]], count: int) -> None:
+        table = self.population.parameters(np.vstack([posterior.propose(count) for posterior in posteriors]))
+        for name in known[0]:
+            table[name] = np.repeat([values[name] for values in known], count)
+        outputs = self.population.simulate(table, self.outputs)[self.outputs].to_numpy()
+        for posterior, own in zip(posteriors, np.split(outputs, len(posteriors)), strict=True):
+            posterior.outputs.append(own)
+
+    def _summary(
+        self, posterior: Posterior, known: dict[str, float], patients: Measurements, row: int
+    ) -> dict[str, Any]:
+        outputs, weights = np.vstack(posterior.outputs), _weights(posterior)
+        ran = ~np.isnan(outputs[:, 0])
+        if not ran.any():
+            return {"status": "no fit: every simulation failed"}
+        means, sds = patients.means.iloc[row].dropna(), patients.sds.iloc[row]
+        errors = (outputs[ran][:, list(map(self.outputs.index, means.index))] - means.to_numpy()) / sds[
+            means.index
+        ].to_numpy()
+        best = errors[abs(errors).max(axis=1).argmin()]
+        worst = int(abs(best).argmax())
+        size = effective_size(weights)
+        status = OK if size >= FEWEST_EFFECTIVE else f"rough: its intervals rest on {size:.0f} effective draws"
+        if abs(best[worst]) > MOST_MISFIT:
+            side = "higher" if best[worst] < 0 else "lower"
+            status = f"no fit: {means.index[worst]} is {abs(best[worst]):.1f} SD {side} than the best heart's"
+
+        hidden = outputs[:, list(map(self.outputs.index, self.hidden))]
+        values = np.hstack([posterior.scores(np.vstack(posterior.points)), hidden])[ran]
+        quantiles = _quantiles(values, weights[ran])
+        count = len(self.population.box)
+        table = self.population.parameters(quantiles[:, :count]).to_numpy(copy=True)
+        for place, name in enumerate(self.population.box):
+            table[:, place] = known.get(name, table[:, place])
+        columns = zip([*self.population.box, *self.hidden], np.hstack([table, quantiles[:, count:]]).T, strict=True)
+        summary = {name + end: value for name, column in columns for end, value in zip(QUANTILES, column, strict=True)}
+        return summary | {"misfit": abs(best[worst]), "status": status}
+
+
+def likelihood_terms(population: Population, patients: Measurements, row: int) -> list[tuple[str, float, float]]:
+    """An output, a mean and an SD for each measurement that counts and each typical value."""
+    means, sds, counted = (table.iloc[row] for table in (patients.means, patients.sds, patients.counted))
+    measured = [(str(name), means[name], sds[name]) for name in means.index[counted]]
+    return measured + [(name, mean, sd) for name, (mean, sd) in population.soft_limits.items()]
+
+
+def _weights(posterior: Posterior) -> Array:
+    log_weights = posterior.log_weights()
+    return np.exp(log_weights - log_weights.max()) if np.isfinite(log_weights).any() else np.ones(len(log_weights))
+
+
+def _quantiles(values: Array, weights: Array) -> Array:
+    """Between two of n draws lies less than their share, by n / (n + 1) on average, so the levels allow for that."""
+    levels = 0.5 + (np.array(list(QUANTILES.values())) - 0.5) * (1 + 1 / effective_size(weights))
+    return np.quantile(values, np.clip(levels, 0, 1), axis=0, weights=weights, method="inverted_cdf")
