@@ -40,6 +40,18 @@ def myocast_calibrators() -> Iterable[Component]:
 
 
 @hookspec
+def myocast_likelihoods() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.Likelihood`."""
+    return ()
+
+
+@hookspec
+def myocast_tasks() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.PredictionTask`."""
+    return ()
+
+
+@hookspec
 def myocast_explainers() -> Iterable[Component]:
     """Subclasses of `myocast.contracts.Explainer`."""
     return ()
