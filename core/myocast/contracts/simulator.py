@@ -91,6 +91,14 @@ class Simulator(Saved, ABC):
         """
         return False
 
+    def uncertain_parameters(self) -> pd.DataFrame | None:
+        """Equally weighted draws of constants that the simulator ships, or None if it has none.
+
+        There is a row for each draw, and a column for each parameter, without a day. `forecast` pairs each of its
+        own draws with one whole row, for the parameters that the study has not set, varied or borrowed.
+        """
+        return None
+
     def borrowing_terms(self, borrowed: Collection[str], fixed: Mapping[str, float]) -> Mapping[str, Any]:
         """The settings that give the borrowed parameters their meaning. They must be equal in both runs."""
         return {}
