@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from myocast.components import catalogue
+from myocast.components import catalogue, registry
 from myocast.contracts import Range
 from myocast_plugins.calibration.study import StageKeys, StudyKeys
 from myocast_plugins.cohorts.study import Evaluation, PredictionKeys
@@ -34,9 +34,11 @@ def reference():
         parts += [f"### {title}", table(catalogue.option_rows(keys))]
     parts.append("## Components")
     for component in catalogue.components():
-        if component["package"] == "myocast":
+        if component["package"] == "myocast" and component["kind"] not in ("command", "report_section"):
             parts += [f"### {component['name']}", f"{component['kind'].capitalize()}. {component['summary']}."]
-            for kind, rows in catalogue.describe(component["name"]).items():
+            for kind, rows in catalogue.details(
+                registry.installed().find(component["name"], component["kind"])
+            ).items():
                 if rows and kind != "option":
                     parts.append(
                         f"{kind.capitalize()}s. A name that ends in `_lfw` exists for other walls and patches too."

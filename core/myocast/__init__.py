@@ -1,54 +1,27 @@
-"""myocast forecasts how a heart will change, and says how sure it is."""
+"""The front door: the core's own functions, and the function of each installed pack's command, as `myocast.NAME`.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+All are imported on first use, so that a pack or `myocast --help` does not wait for pandas. Editors read __init__.pyi.
+"""
 
-from myocast.errors import InputError, NoResult
-from myocast.hookspec import Component, hookimpl
+from typing import Any
 
-if TYPE_CHECKING:
-    from myocast.components.catalogue import example, plugins, register
-    from myocast.runs.results import Run, load
-    from myocast_plugins.calibration.forecast import forecast
-    from myocast_plugins.calibration.simulation import plot, simulate, traces
-    from myocast_plugins.calibration.stages.calibrating import calibrate
-    from myocast_plugins.cohorts.explanation.explaining import explain
-    from myocast_plugins.cohorts.features import features, patient_study
-    from myocast_plugins.cohorts.generation import generate
-    from myocast_plugins.cohorts.new_patients import predict
-    from myocast_plugins.cohorts.training import train
-
-__all__ = [
-    "Component", "InputError", "NoResult", "Run", "calibrate", "example", "explain", "features", "forecast", "generate",
-    "hookimpl", "load", "patient_study", "plot", "plugins", "predict", "register", "simulate", "traces", "train",
-]  # fmt: skip
-
-# Imported on first use, so that a plugin pack or `myocast --help` does not wait for pandas.
-_WORKFLOWS = {
-    "calibrate": "myocast_plugins.calibration.stages.calibrating",
-    "example": "myocast.components.catalogue",
-    "plugins": "myocast.components.catalogue",
-    "register": "myocast.components.catalogue",
-    "explain": "myocast_plugins.cohorts.explanation.explaining",
-    "features": "myocast_plugins.cohorts.features",
-    "patient_study": "myocast_plugins.cohorts.features",
-    "forecast": "myocast_plugins.calibration.forecast",
-    "generate": "myocast_plugins.cohorts.generation",
-    "predict": "myocast_plugins.cohorts.new_patients",
-    "train": "myocast_plugins.cohorts.training",
-    "Run": "myocast.runs.results",
-    "load": "myocast.runs.results",
-    "plot": "myocast_plugins.calibration.simulation",
-    "simulate": "myocast_plugins.calibration.simulation",
-    "traces": "myocast_plugins.calibration.simulation",
-}
+from myocast.errors import InputError as InputError
+from myocast.errors import NoResult as NoResult
+from myocast.hookspec import Command as Command
+from myocast.hookspec import Component as Component
+from myocast.hookspec import ReportComponent as ReportComponent
+from myocast.hookspec import hookimpl as hookimpl
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _WORKFLOWS:
-        raise AttributeError(f"module 'myocast' has no attribute {name!r}")
-    return getattr(import_module(_WORKFLOWS[name]), name)
+    if name == "__all__":
+        return __dir__()
+    from myocast.components import commands
+
+    return commands.function(name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    from myocast.components import commands
+
+    return commands.public_names()

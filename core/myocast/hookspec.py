@@ -16,9 +16,45 @@ hookimpl = pluggy.HookimplMarker("myocast")
 
 
 class Component(NamedTuple):
-    name: str  # what `use = ...` says
-    target: str  # "module:Class", a frozen attrs class whose fields are the options
+    """A component's `name`, as `use = ...` says it, its class as "module:Class", and one line about it.
+
+    The class is a frozen attrs class whose fields are the component's options.
+    """
+
+    name: str
+    target: str
     summary: str = ""
+
+
+class Command(NamedTuple):
+    """A command: `myocast.NAME` in Python, and `myocast NAME` in a terminal.
+
+    `function` and `cli` are "module:function". `cli` is a Typer function, whose annotated parameters are the command's
+    arguments; with None, the command exists in Python only. A hyphen in `name` is an underscore in Python.
+    """
+
+    name: str
+    function: str
+    cli: str | None = None
+    summary: str = ""
+
+
+class ReportComponent(NamedTuple):
+    """A `ReportSection` class, as "module:Class", and the kinds of run (`summary["kind"]`) that it is for.
+
+    It is imported only for those kinds. With none, it is for every run.
+    """
+
+    name: str
+    target: str
+    summary: str = ""
+    run_kinds: tuple[str, ...] = ()
+
+
+@hookspec
+def myocast_commands() -> Iterable[Command]:
+    """Commands, each with its Python function and its command line."""
+    return ()
 
 
 @hookspec
@@ -78,6 +114,12 @@ def myocast_featurizers() -> Iterable[Component]:
 @hookspec
 def myocast_selectors() -> Iterable[Component]:
     """Subclasses of `myocast.contracts.Selector`."""
+    return ()
+
+
+@hookspec
+def myocast_report_sections() -> Iterable[ReportComponent]:
+    """Subclasses of `myocast.contracts.ReportSection`."""
     return ()
 
 

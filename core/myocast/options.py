@@ -25,12 +25,13 @@ def option(
     low: float = -math.inf,
     high: float = math.inf,
     file: bool = False,
-    code: bool = False,
+    code: bool | Callable[[Any], bool] = False,
 ) -> Any:
     """Declare an option. A number must lie from `low` to `high`.
 
     A `file` option may name a file, as "path" or "path:name". It is looked for beside the study and copied into the
     run folder. A `code` option makes the component run the user's code, so a saved run that sets it needs trust.
+    If that depends on the value, `code` is a function of it.
     """
 
     def check(_: object, field: "attrs.Attribute[Any]", value: object) -> None:

@@ -63,7 +63,9 @@ INPUTS = {
     "simulated-patients": {"table": HEARTS, "target": "mPAP"},
 }
 BUILT_IN = [
-    entry.name for entry in registry.installed().entries if entry.package == "myocast" and entry.kind != "example"
+    entry.name
+    for entry in registry.installed().entries
+    if entry.package == "myocast" and entry.kind not in ("example", "command", "report_section")
 ]
 
 

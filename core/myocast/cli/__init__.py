@@ -2,11 +2,11 @@
 
 from myocast.cli.arguments import (
     Jobs,
+    NoReport,
     Options,
     Out,
     OutFile,
     Overwrite,
-    Preset,
     RunFolder,
     Scheduler,
     Seed,
@@ -15,17 +15,16 @@ from myocast.cli.arguments import (
     Trust,
     component_options,
     pairs,
-    with_preset,
 )
 from myocast.cli.printing import deliver, print_answer, print_one
 
 __all__ = [
     "Jobs",
+    "NoReport",
     "Options",
     "Out",
     "OutFile",
     "Overwrite",
-    "Preset",
     "RunFolder",
     "Scheduler",
     "Seed",
@@ -37,5 +36,4 @@ __all__ = [
     "pairs",
     "print_answer",
     "print_one",
-    "with_preset",
 ]

@@ -16,7 +16,7 @@ Seed = Annotated[int | None, Option(min=0, help="In place of the study's seed.")
 Jobs = Annotated[int | None, Option(help="Threads to use; by default one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 Trust = Annotated[bool, Option("--trust", help="Run the code that the run folder holds or names.")]
-Preset = Annotated[str | None, Option(metavar="NAME_OR_FILE", help="Short for --option preset=...")]
+NoReport = Annotated[bool, Option("--no-report", help="Write no report.html. `myocast report` can do so later.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN")]
 Table = Annotated[Path, Argument(metavar="TABLE")]
 OutFile = Annotated[Path | None, Option(metavar="OUT.csv", help="Without it, the result is printed.")]
@@ -34,12 +34,6 @@ def pairs(texts: list[str] | None, read: bool = True) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             found[key] = value
     return found
-
-
-def with_preset(options: dict[str, Any], preset: str | None) -> dict[str, Any]:
-    if preset and "preset" in options:
-        raise InputError("'preset' is given twice")
-    return options | {"preset": preset} if preset else options
 
 
 def component_options(texts: list[str] | None, own: tuple[str, ...]) -> dict[str, Any]:

@@ -1,33 +1,48 @@
-"""The command line: a thin layer on the functions of the same names. It imports little, so that help is quick."""
+"""The command line. It lists what the packs bring, and imports only the command that is run."""
 
 import gc
 import signal
 import sys
+from importlib.metadata import metadata
 
 import typer
 
-from myocast.cli.catalogue import example, plugins
+from myocast.cli.own_commands import example, plugins, report
+from myocast.components import registry
 from myocast.errors import InputError, NoResult
-from myocast_plugins.calibration.cli import calibrate, forecast, simulate
-from myocast_plugins.cohorts.cli import explain, features, generate, predict, train
 
-app = typer.Typer(
-    help="Forecast how a heart will change, and how sure that is. For research use only.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in example, simulate, calibrate, forecast, features, train, predict, generate, explain, plugins:
-    app.command()(command)
+
+def application(invoked: str | None) -> typer.Typer:
+    """The program with the `invoked` command in full. The others have only a name and a summary, for --help."""
+    app = typer.Typer(
+        help=None if invoked else f"{metadata('myocast')['Summary']}. For research use only.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    installed = registry.installed()
+    app.command()(example)
+    for entry in installed.of_kind("command"):
+        if entry.cli and entry.name != invoked:
+            app.command(entry.name, help=entry.summary)(lambda: None)
+    if invoked and installed.has(invoked, "command"):
+        entry = installed.find(invoked, "command")
+        if not entry.cli:
+            raise InputError(f"{invoked} is not on the command line. In Python, call myocast.{entry.name}")
+        app.command(invoked)(entry.load(cli=True))
+    app.command()(report)
+    app.command()(plugins)
+    return app
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # at the default of 700, collecting slows the back ends' imports
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
+    invoked = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
     try:
-        app(prog_name="myocast")
+        application(invoked)(prog_name="myocast")
     except NoResult as error:
         print(error, file=sys.stderr)
         sys.exit(1)

@@ -32,7 +32,9 @@ def print_one(row: dict[Any, Any]) -> None:
 
 
 def print_answer(run: "myocast.Run") -> None:
-    print(*run.summary["answer"], f"Report: {run.report}", sep="\n")
+    """Print a run's answer, and where its report is or, without one, its results."""
+    place = f"Report: {run.report}" if run.report.exists() else f"Results: {run.folder}"
+    print(*run.summary["answer"], place, sep="\n")
 
 
 def deliver(table: "pd.DataFrame", out: Path | None) -> None:

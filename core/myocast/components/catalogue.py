@@ -1,5 +1,6 @@
 """`plugins` and `example`: what is installed."""
 
+import inspect
 import shutil
 from importlib import resources
 from pathlib import Path
@@ -17,29 +18,40 @@ SCRIPT = "(script)"  # in place of a package
 
 
 def plugins(name: str | None = None) -> "pd.DataFrame":
-    """The installed components, or one component's options, parameters and outputs."""
+    """List what the installed packs bring, or describe one component or command.
+
+    Without `name`, the columns are kind, name, package and summary. With it there is a row for each option, and for a
+    simulator's parameters and outputs or a command's arguments; the column `kind` says which.
+    """
     import pandas as pd
 
     if name is None:
         return pd.DataFrame(components())
-    return pd.DataFrame([{"kind": kind, **row} for kind, rows in describe(name).items() for row in rows])
+    rows = [{"kind": kind, **row} for entry in named(name) for kind, found in details(entry).items() for row in found]
+    return pd.DataFrame(rows, columns=None if rows else ["kind", "name", "type", "default", "meaning"])
 
 
 def register(name: str, component: type, summary: str = "") -> None:
-    """Make a class of a script or a notebook available as `use = name`, in this process. It may be done again."""
+    """Make a class of a script or a notebook available as `use = name`, in this process.
+
+    `component` is a subclass of one of `myocast.contracts`. Registering a name again replaces its class.
+    """
     from myocast import contracts
 
-    kinds = [kind for kind in registry.KINDS if kind != "example"]
-    fitting = [k for k in kinds if isinstance(component, type) and issubclass(component, getattr(contracts, k.title()))]
-    if not fitting:
-        raise InputError(f"{component!r} must be a subclass of one of {', '.join(map(str.title, kinds))}")
-    entry = registry.Entry(fitting[0], name, component, summary, SCRIPT)
-    entries = registry.installed().entries
-    for other in [other for other in entries if other[:2] == entry[:2]]:
-        if other.package != SCRIPT:
-            raise InputError(f"{other.package} already has a {other.kind} named {name!r}. Choose another name")
-        entries.remove(other)
-    entries.append(entry)
+    kinds = [
+        kind
+        for kind, contract in registry.CONTRACTS.items()
+        if isinstance(component, type) and issubclass(component, getattr(contracts, contract, ()))
+    ]
+    if not kinds:
+        raise InputError(f"{component!r} must be a subclass of one of {', '.join(registry.CONTRACTS.values())}")
+    installed = registry.installed()
+    for other in installed.of_kind(kinds[0]):
+        if other.name == name:
+            if other.package != SCRIPT:
+                raise InputError(f"{other.package} already has a {other.kind} named {name!r}. Choose another name")
+            installed.entries.remove(other)
+    installed.entries.append(registry.Entry(kinds[0], name, component, summary, SCRIPT))
 
 
 def components() -> Rows:
@@ -52,12 +64,21 @@ def examples() -> Rows:
     return [{"name": e.name, "summary": e.summary} for e in registry.installed().entries if e.kind == "example"]
 
 
-def describe(name: str) -> dict[str, Rows]:
+def named(name: str) -> list[registry.Entry]:
+    """The components and commands of a name, which things of different kinds may share."""
+    found = [entry for entry in registry.installed().find_all(name) if entry.kind != "example"]
+    if not found:
+        raise InputError(f"{name!r} is an example. Copy it with `myocast example {name} DIR`")
+    return found
+
+
+def details(entry: registry.Entry) -> dict[str, Rows]:
+    """Rows of text under the headings "option", "parameter" and "output" or, for a command, "argument"."""
     from myocast.contracts import Simulator
 
-    if registry.installed().find(name).kind == "example":
-        raise InputError(f"{name!r} is an example. Copy it with `myocast example {name} DIR`")
-    cls = registry.installed().load(name)
+    if entry.kind == "command":
+        return {"argument": _argument_rows(entry.load())}
+    cls = entry.load()
     described = {"option": option_rows(cls)}
     if issubclass(cls, Simulator) and all(row["default"] != "required" for row in described["option"]):
         simulator = cls()
@@ -67,6 +88,18 @@ def describe(name: str) -> dict[str, Rows]:
                 for key, q in (quantities or {}).items()
             ]
     return described
+
+
+def _argument_rows(function: Any) -> Rows:
+    """The parameters of a command's Python function."""
+    rows = []
+    for parameter in inspect.signature(function).parameters.values():
+        name = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "") + parameter.name
+        if parameter.default is not parameter.empty:
+            rows.append({"name": name, "default": repr(parameter.default)})
+        else:
+            rows.append({"name": name, "default": "" if name.startswith("*") else "required"})
+    return rows
 
 
 def option_rows(cls: type) -> Rows:

@@ -48,15 +48,20 @@ class Choice(Generic[T]):
                 table[name] = _relocated(self.given[name], places.get)
         return table | dict(self.component.saved_options() if isinstance(self.component, Saved) else {})
 
+    @property
+    def runs_code(self) -> list[str]:
+        """The given options that make the component run the user's code, each as "name = value"."""
+        found = []
+        for name, field in options.fields(type(self.component)).items():
+            code, value = field.metadata.get("code"), self.given.get(name)
+            if value not in (None, {}, field.default) and (code(value) if callable(code) else code):
+                found.append(f"{name} = {value!r}")
+        return found
+
     def require_trust(self, run_folder: Path, trust: bool) -> None:
-        """Refuse to go on if a saved run's options name code."""
-        code = [
-            f"{name} = {self.given[name]!r}"
-            for name, field in options.fields(type(self.component)).items()
-            if field.metadata.get("code") and self.given.get(name) not in (None, {}, field.default)
-        ]
-        if code and not trust:
-            raise InputError(f"{run_folder} would run its own code ({', '.join(code)}). If you trust it, pass --trust")
+        """Raise an InputError if a saved run's options name code, unless the user trusts it."""
+        if not trust and (code := ", ".join(self.runs_code)):
+            raise InputError(f"{run_folder} would run its own code ({code}). If you trust it, pass --trust")
 
 
 def choose(
@@ -66,7 +71,7 @@ def choose(
 
     Files are looked for in `folder`.
     """
-    kind = contract.__name__.lower()
+    kind = _kind(contract)
     given = dict(table)
     use = given.pop("use", default)
     if not isinstance(use, str):
@@ -99,8 +104,12 @@ def choose(
 
 def choose_in_study(contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[Any]:
     """As `choose`, with the name of the study's table in front of any error."""
-    with located(f"[{contract.__name__.lower()}]"):
+    with located(f"[{_kind(contract)}]"):
         return choose(contract, table, folder, default)
+
+
+def _kind(contract: type) -> str:
+    return {name: kind for kind, name in registry.CONTRACTS.items()}[contract.__name__]
 
 
 def _relocated(value: Any, place: Callable[[str], str | None]) -> Any:

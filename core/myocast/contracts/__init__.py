@@ -5,6 +5,7 @@ from myocast.contracts.calibrator import Calibration, Calibrator, NothingFits, S
 from myocast.contracts.emulator import Emulator, FittedEmulator, Rule
 from myocast.contracts.explainer import Explainer, Explanation
 from myocast.contracts.featurizer import Features, Featurizer, Workers
+from myocast.contracts.likelihood import Likelihood
 from myocast.contracts.predictor import (
     CELLS_AT_ONCE,
     InnerFolds,
@@ -21,7 +22,7 @@ from myocast.contracts.predictor import (
     walk_estimator,
 )
 from myocast.contracts.problem import Array, Bench, Box, Range
-from myocast.contracts.section import Note, Picture, Section
+from myocast.contracts.section import Note, Picture, ReportSection, Section
 from myocast.contracts.selector import Selector
 from myocast.contracts.simulator import OK, Quantity, Simulator, look_up
 from myocast.tables.columns import Column
@@ -46,6 +47,7 @@ __all__ = [
     "FittedEmulator",
     "InnerFolds",
     "Lesson",
+    "Likelihood",
     "Note",
     "NothingFits",
     "Params",
@@ -53,6 +55,7 @@ __all__ = [
     "Predictor",
     "Quantity",
     "Range",
+    "ReportSection",
     "Rule",
     "Section",
     "Selector",

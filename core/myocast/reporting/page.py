@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import pandas as pd
 
@@ -83,22 +83,51 @@ def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
                 figure.savefig(file, format=suffix[1:])
 
 
-def write_report(path: Path, title: str, sections: Sequence[Section], note: str = "") -> None:
+class Page(TypedDict):
+    """A report as plain data, as sections.json holds it. A section has a title, a position and rendered blocks."""
+
+    title: str
+    subtitle: str
+    sections: list[dict[str, Any]]
+
+
+def write_report(path: PathLike, title: str, sections: Iterable[Section], subtitle: str = "") -> None:
+    """Write a page of sections that belongs to no run folder. For a run, see `RunWriter.finish`."""
+    write_page(path, Page(title=title, subtitle=subtitle, sections=rendered(sections)))
+
+
+def rendered(sections: Iterable[Section]) -> list[dict[str, Any]]:
+    """The sections as plain data: tables as rows of text, and pictures as PNG."""
+    return [
+        {"title": section.title, "position": section.position, "blocks": list(map(_shown_or_fault, section.blocks))}
+        for section in sections
+    ]
+
+
+def write_page(path: PathLike, page: Page) -> None:
     from jinja2 import Environment
 
-    template = files("myocast.reporting").joinpath("page.html").read_text(encoding="utf-8")
-    shown = [
-        (section.title, [_shown_or_fault(block) for block in section.blocks]) for section in sections if section.blocks
-    ]
-    write_text(path, Environment(autoescape=True).from_string(template).render(title=title, note=note, sections=shown))
+    joined: dict[str, list[Any]] = {}
+    for section in sorted(page["sections"], key=lambda section: section["position"]):
+        if section["blocks"]:
+            joined.setdefault(section["title"], []).extend(section["blocks"])
+    template = Environment(autoescape=True).from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    write_text(path, template.render(title=page["title"], subtitle=page["subtitle"], sections=joined.items()))
 
 
 def sections_or_fault(title: str, build: Callable[[], Iterable[Section]]) -> list[Section]:
-    """What `build` gives or, if it raises, a section that names the fault. No result is lost to its presentation."""
+    """Call `build`. If it fails, return a section called `title` that shows the error, so that no result is lost."""
     try:
-        return list(build())
+        return [_checked(section) for section in build()]
     except Exception as error:
         return [Section(title, [_fault("This section", error)])]
+
+
+def _checked(section: Section) -> Section:
+    if not isinstance(section, Section):
+        raise TypeError(f"expected a Section, but found a {type(section).__name__}")
+    blocks = [section.blocks] if isinstance(section.blocks, str) else list(section.blocks)
+    return Section(str(section.title), blocks, float(section.position))
 
 
 def _fault(what: str, error: Exception) -> Note:
@@ -116,14 +145,16 @@ def _shown(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
     if isinstance(block, pd.DataFrame):
         numeric = [pd.api.types.is_numeric_dtype(cells) for _, cells in block.items()]
         rows = [list(zip(map(cell_text, row), numeric, strict=True)) for row in block.itertuples(index=False)]
-        return {"kind": "table", "header": list(zip(block.columns, numeric, strict=True)), "rows": rows}
+        return {"kind": "table", "header": list(zip(map(str, block.columns), numeric, strict=True)), "rows": rows}
     if isinstance(block, Picture):
         image = io.BytesIO()
         with drawn(block) as figure:
             figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
         encoded = base64.b64encode(image.getvalue()).decode()
-        return {"kind": "picture", "png": encoded, "caption": block.caption, "width": round(100 * block.size[0])}
-    return {"kind": "note", "text": block.text} if isinstance(block, Note) else {"kind": "text", "text": block}
+        return {"kind": "picture", "png": encoded, "caption": str(block.caption), "width": round(100 * block.size[0])}
+    return (
+        {"kind": "note", "text": str(block.text)} if isinstance(block, Note) else {"kind": "text", "text": str(block)}
+    )
 
 
 def cell_text(value: Any) -> str:
@@ -135,7 +166,8 @@ def cell_text(value: Any) -> str:
 
 
 def settings_section(settings: Mapping[str, Any]) -> Section:
-    return Section("Settings", [pd.DataFrame(_flattened(settings), columns=["Setting", "Value"])])
+    """A last section that lists nested `settings`, one to a row."""
+    return Section("Settings", [pd.DataFrame(_flattened(settings), columns=["Setting", "Value"])], Section.SETTINGS)
 
 
 def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

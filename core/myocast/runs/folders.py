@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -17,12 +17,14 @@ import pandas as pd
 
 from myocast.components import registry
 from myocast.components.choosing import SOURCES
+from myocast.contracts import Note, Section
 from myocast.errors import InputError
 from myocast.files import PathLike, plain, read_json, remove, replacing, write_text
+from myocast.reporting.page import Page, rendered, settings_section
 from myocast.tables.writing import write_table
 
 FORMAT = 2
-SUMMARY, REPORT, LOCK = "summary.json", "report.html", ".lock"
+SUMMARY, SECTIONS, REPORT, LOCK = "summary.json", "sections.json", "report.html", ".lock"
 #: A run that is to replace another is written into the first of these subfolders, and renamed to the second when done.
 REPLACEMENT, FINISHED = ".replacement", ".finished"
 CACHE = "features"  # the subfolder for what can be computed again from the inputs
@@ -91,6 +93,43 @@ class RunWriter:
             for file in sorted(path for path in Path(partial).rglob("*") if path.is_file()):
                 _move(file, self.path(f"{name}/{file.relative_to(partial).as_posix()}"))
 
+    def finish(
+        self,
+        title: str,
+        answer: Sequence[str],
+        *,
+        notes: Sequence[str] = (),
+        subtitle: str = "",
+        sections: Iterable[Section] = (),
+        settings: Mapping[str, Any] | None = None,
+        status: str = DONE,
+        report: bool = True,
+        trust: bool = True,
+        **entries: Any,
+    ) -> None:
+        """Mark the run as finished and write its report. Call it last, when all result files are saved.
+
+        Parameters
+        ----------
+        title, subtitle : the head of the page.
+        answer, notes : the findings and the warnings. They open the page, and together are `summary["answer"]`.
+        sections : what cannot be made again from the result files. They are saved, in sections.json.
+        settings : nested values to list at the end of the page, with the versions of the libraries.
+        status : `DONE` or `NO_RESULT`.
+        report : whether to write report.html now. `myocast.report` can do so later.
+        trust : whether report sections may run code that the folder holds or names.
+        entries : further keys of the summary.
+        """
+        from myocast.runs.reports import write_run_report  # which reads run folders, through this module
+
+        top = Section("Answer", [*answer, *map(Note, notes)], Section.ANSWER)
+        end = settings_section({**(settings or {}), "versions": self.summary["versions"]})
+        page = Page(title=title, subtitle=subtitle, sections=rendered([top, *sections, end]))
+        write_text(self.path(SECTIONS), json.dumps(page, ensure_ascii=False))
+        self.update(status=status, answer=[*answer, *notes], **entries)
+        if report:
+            write_run_report(self, trust)
+
 
 @contextmanager
 def writing(
@@ -106,11 +145,7 @@ def writing(
     if occupied and not (folder / SUMMARY).exists():
         raise InputError(f"{folder} exists and is not a run folder. Choose a new or empty one")
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / LOCK, blocking=False).acquire()
-    except filelock.Timeout:
-        raise InputError(f"{folder} is in use by another run") from None
-    with lock:
+    with locked(folder):
         _move_in(folder)
         summary = {"format": FORMAT, "kind": kind, "status": RUNNING, **plain(identity), "versions": _versions()}
         old = _summary_in(folder) if occupied else None
@@ -130,6 +165,13 @@ def writing(
                 writer.folder = folder
             elif not _has_results(writer.folder, writer.summary):
                 remove(writer.folder)
+
+
+def locked(folder: Path) -> filelock.AcquireReturnProxy:
+    try:
+        return filelock.FileLock(folder / LOCK, blocking=False).acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder} is in use by another run") from None
 
 
 def _begin(folder: Path, summary: dict[str, Any], identity: Mapping[str, Any]) -> RunWriter:

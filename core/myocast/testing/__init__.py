@@ -10,7 +10,7 @@ import pytest
 
 from myocast import contracts, options
 from myocast.components import registry
-from myocast.testing import learners, simulators
+from myocast.testing import learners, likelihoods, simulators
 from myocast.testing.registering import isolated
 
 __all__ = ["Check", "checks", "isolated_registry"]
@@ -19,6 +19,7 @@ SUITES: dict[type, Callable[..., list[Callable[[], None]]]] = {
     contracts.Simulator: simulators.simulator,
     contracts.Emulator: simulators.emulator,
     contracts.Calibrator: simulators.calibrator,
+    contracts.Likelihood: likelihoods.likelihood,
     contracts.Explainer: simulators.explainer,
     contracts.Predictor: learners.predictor,
     contracts.Augmenter: learners.augmenter,

@@ -1,6 +1,32 @@
 """The calibration pack: simulate, calibrate and forecast, for any simulator."""
 
-from myocast import Component, hookimpl
+from myocast import Command, Component, hookimpl
+
+
+@hookimpl
+def myocast_commands() -> list[Command]:
+    return [
+        Command(
+            "simulate",
+            f"{__name__}.simulation:simulate",
+            f"{__name__}.cli:simulate",
+            "Simulate one heart, or one for each row of a table",
+        ),
+        Command(
+            "calibrate",
+            f"{__name__}.stages.calibrating:calibrate",
+            f"{__name__}.cli:calibrate",
+            "Fit a simulator to observations",
+        ),
+        Command(
+            "forecast",
+            f"{__name__}.forecast:forecast",
+            f"{__name__}.cli:forecast",
+            "Simulate a calibration's draws forward",
+        ),
+        Command("plot", f"{__name__}.simulation:plot", None, "Draw a simulation"),
+        Command("traces", f"{__name__}.simulation:traces", None, "Simulate whole-beat traces"),
+    ]
 
 
 @hookimpl

@@ -13,7 +13,6 @@ from myocast.cli import (
     Out,
     OutFile,
     Overwrite,
-    Preset,
     RunFolder,
     Scheduler,
     Seed,
@@ -24,9 +23,16 @@ from myocast.cli import (
     pairs,
     print_answer,
     print_one,
-    with_preset,
 )
-from myocast.errors import NoResult
+from myocast.errors import InputError, NoResult
+
+Preset = Annotated[str | None, Option(metavar="NAME_OR_FILE", help="Short for --option preset=...")]
+
+
+def with_preset(options: dict[str, Any], preset: str | None) -> dict[str, Any]:
+    if preset and "preset" in options:
+        raise InputError("'preset' is given twice")
+    return options | {"preset": preset} if preset else options
 
 
 def simulate(

@@ -1,6 +1,42 @@
 """The cohorts pack: train, predict, explain and generate, on tables of patients."""
 
-from myocast import Component, hookimpl
+from myocast import Command, Component, hookimpl
+
+
+@hookimpl
+def myocast_commands() -> list[Command]:
+    return [
+        Command(
+            "features", f"{__name__}.features:features", f"{__name__}.cli:features", "Compute physics-based features"
+        ),
+        Command(
+            "train",
+            f"{__name__}.training:train",
+            f"{__name__}.cli:train",
+            "Evaluate a predictor on a cohort, then fit and save it",
+        ),
+        Command(
+            "predict",
+            f"{__name__}.new_patients:predict",
+            f"{__name__}.cli:predict",
+            "Predict new patients, with intervals",
+        ),
+        Command(
+            "generate",
+            f"{__name__}.generation:generate",
+            f"{__name__}.cli:generate",
+            "Make virtual patients, and say how realistic they are",
+        ),
+        Command(
+            "explain",
+            f"{__name__}.explanation.explaining:explain",
+            f"{__name__}.cli:explain",
+            "Find which parameters or features matter",
+        ),
+        Command(
+            "patient_study", f"{__name__}.features:patient_study", None, "The calibration study of one patient's twin"
+        ),
+    ]
 
 
 @hookimpl

@@ -13,7 +13,6 @@ from myocast.cli import (
     Out,
     OutFile,
     Overwrite,
-    Preset,
     RunFolder,
     Scheduler,
     Seed,
@@ -24,9 +23,9 @@ from myocast.cli import (
     deliver,
     pairs,
     print_answer,
-    with_preset,
 )
 from myocast.errors import NoResult
+from myocast_plugins.calibration.cli import Preset, with_preset
 
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="By default one named id, patient or subject.")]
 Columns = Annotated[list[str] | None, Option(metavar="COLUMN", help="May be repeated.")]
