@@ -12,9 +12,11 @@ import pytest
 import myocast
 from helpers import cli, cohort
 from myocast.tables.cells import numbers
-from myocast.tables.columns import identifiers, inferred, read_rows
+from myocast.tables.columns import identifiers
 from myocast.tables.reading import read_table
 from myocast.tables.writing import write_table
+from myocast_plugins.cohorts.data.columns import inferred
+from myocast_plugins.cohorts.data.reading import read_rows
 
 CLEAN = "id,hr,ras\n007,80,1.25\nNone,95,2.5\n"
 
@@ -177,7 +179,7 @@ def test_a_full_disk_leaves_the_earlier_result_whole():
 
 def test_windows_text_keeps_its_letters_and_ids_stay_as_typed():
     Path("in.csv").write_bytes("Nr;site;edv mL/m²\n1.001;Zürich;1,5\n1.000;Genève;2.000,5\n".encode("cp1252"))
-    table = read_table("in.csv", "nr")
+    table = read_rows("in.csv", "nr")
     assert table.to_dict("list") == {
         "Nr": ["1.001", "1.000"],
         "site": ["Zürich", "Genève"],

@@ -1,6 +1,5 @@
 """A table's cells and columns, by name. `reading` and `writing` handle whole tables."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,9 +13,6 @@ SPACES = " \xa0\u202f'’"  # noqa: RUF001 - and the Swiss apostrophe
 MISSING = (
     "", "na", "n/a", "n.a.", "nan", "null", "#null!", "#n/a", "<na>", "nat", "missing", "?", ".", "-", "--", "–", "—",
 )  # fmt: skip
-ID_NAME = re.compile(
-    r"(p|rand|record[ _-]?)?id|mrn|(patient|subject|participant)([ _-]?(id|no|number))?", re.IGNORECASE
-)
 
 
 def numbers(table: pd.DataFrame, column: str) -> "pd.Series[float]":
@@ -63,10 +59,12 @@ def _ungrouped(text: "pd.Series[str]") -> "pd.Series[str]":
 
 
 def cell_error(cells: "pd.Series[str]", position: int, complaint: str) -> InputError:
+    """An error that names the cell at `position` and quotes it, followed by the `complaint`."""
     return InputError(f"{row_name(cells, position)}, column {cells.name!r}: {str(cells.iloc[position])!r} {complaint}")
 
 
 def row_name(table: "pd.DataFrame | pd.Series[str]", position: int) -> str:
+    """The row at `position` as a message names it: by its line in a file, or else by its index."""
     return f"{table.index.name or 'row'} {table.index[position]}"
 
 
@@ -91,8 +89,10 @@ def find_column(table: pd.DataFrame, name: str) -> str:
 
 
 def has_column(table: pd.DataFrame, name: str) -> bool:
+    """Whether the table has this column, whatever its letter case and spaces."""
     return plain_name(name) in map(plain_name, table.columns)
 
 
 def plain_name(name: object) -> str:
+    """A name without the letter case and extra spaces that do not tell columns apart."""
     return " ".join(str(name).split()).casefold()

@@ -1,4 +1,4 @@
-"""Tables of numbers from arrays. pandas' own constructor takes longer than simulating a heart does."""
+"""Tables of numbers from arrays. pandas' own constructor can take longer than a fast simulator's run."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,7 +9,7 @@ from pandas.api.internals import create_dataframe_from_blocks
 
 
 def frame(values: np.ndarray, columns: Sequence[str], status: Sequence[str] | np.ndarray | None = None) -> pd.DataFrame:
-    """[row, column] values, which are not copied, followed by `status` if it is given."""
+    """A DataFrame over `values`, of shape (rows, columns), without a copy. `status` becomes a last column."""
     blocks = [(values.T, np.arange(len(columns)))] if len(columns) else []
     if status is not None:
         blocks.append((pd.array(status, dtype="str"), np.array([len(columns)])))  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """The one reader of tables as people save them. See docs/files.md."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from myocast.errors import InputError, located
 from myocast.files import PathLike
-from myocast.tables.cells import ID_NAME, grouped, plain_name
+from myocast.tables.cells import grouped, plain_name
 from myocast.tables.delimited import read_delimited
 from myocast.tables.sheet import MOST_BYTES, Sheet, check_header, check_row_count
 from myocast.tables.summary_rows import refuse_summary_rows
@@ -28,11 +28,16 @@ DECIMAL_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?"
 FORMULA_START = r"'*[-=+@\t\r]"  # a writer puts one more apostrophe before such text
 
 
-def read_table(source: Source, id_column: str | None = None) -> pd.DataFrame:
+def _is_id(name: str) -> bool:
+    return plain_name(name) == "id"
+
+
+def read_table(source: Source, keep_as_typed: Callable[[str], bool] = _is_id) -> pd.DataFrame:
     """A table from a file, a DataFrame, a mapping of columns, a list of rows or an Arrow table.
 
     A text file's or workbook's cells are trimmed text, indexed by line: `numbers` converts a column. A workbook's sheet
-    may be named, as in "cohort.xlsx:Visits". Cells of `id_column` stay as typed.
+    may be named, as in "cohort.xlsx:Visits". `keep_as_typed` says of a column's name whether its cells are identifiers,
+    which keep their points and commas in a file with decimal commas.
     """
     with located(table_name(source)):
         if not isinstance(source, str | os.PathLike):
@@ -40,7 +45,7 @@ def read_table(source: Source, id_column: str | None = None) -> pd.DataFrame:
             check_header(table.columns.tolist())
             return table
         try:
-            table = _read_file(*split_sheet(source), id_column)
+            table = _read_file(*split_sheet(source), keep_as_typed)
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror or error}") from None
         refuse_summary_rows(table)
@@ -48,6 +53,7 @@ def read_table(source: Source, id_column: str | None = None) -> pd.DataFrame:
 
 
 def table_name(source: object, otherwise: str = "the table") -> str:
+    """What a message calls a table: its file's name, or `otherwise` for one in memory."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
@@ -79,7 +85,7 @@ def _from_memory(source: Any) -> pd.DataFrame:
     raise InputError(f"give a file's name or a DataFrame, not a {type(source).__name__}")
 
 
-def _read_file(path: Path, sheet_name: str | None, id_column: str | None) -> pd.DataFrame:
+def _read_file(path: Path, sheet_name: str | None, keep_as_typed: Callable[[str], bool]) -> pd.DataFrame:
     suffix = path.suffix.lower()
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"it is larger than {MOST_BYTES // 10**9} GB, which is the most that can be read")
@@ -90,15 +96,15 @@ def _read_file(path: Path, sheet_name: str | None, id_column: str | None) -> pd.
     if suffix in WORKBOOKS:
         from myocast.tables.workbooks import read_workbook
 
-        return _tidied(read_workbook(path, sheet_name), id_column)
-    return _tidied(read_delimited(path), id_column)
+        return _tidied(read_workbook(path, sheet_name), keep_as_typed)
+    return _tidied(read_delimited(path), keep_as_typed)
 
 
-def _tidied(sheet: Sheet, id_column: str | None) -> pd.DataFrame:
+def _tidied(sheet: Sheet, keep_as_typed: Callable[[str], bool]) -> pd.DataFrame:
     header = without_escapes(pd.Series(sheet.header, dtype="str")).tolist()
     columns = [without_escapes(cells.str.strip()) for _, cells in sheet.cells.items()]
     if sheet.may_have_decimal_commas:
-        is_id = [bool(ID_NAME.fullmatch(name)) or plain_name(name) == plain_name(id_column) for name in header]
+        is_id = list(map(keep_as_typed, header))
         if any(_shows_decimal_commas(cells) for cells, skip in zip(columns, is_id, strict=True) if not skip):
             columns = [
                 cells if skip else _with_decimal_points(cells) for cells, skip in zip(columns, is_id, strict=True)

@@ -20,6 +20,7 @@ def check_table_name(path: PathLike) -> None:
 
 
 def write_table(path: PathLike, table: pd.DataFrame) -> None:
+    """Write a table as CSV, atomically and without its index."""
     check_table_name(path)
     with replacing(path) as partial, partial.open("wb") as file:
         write_csv(file, table)

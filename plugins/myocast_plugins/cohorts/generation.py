@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from myocast import tables
 from myocast.components import choose
 from myocast.contracts import REAL, Augmenter, Column, Lesson
 from myocast.errors import InputError, NoResult, located
 from myocast.execution import seeded
 from myocast.tables import Source, find_column, table_name
 from myocast_plugins.cohorts import fidelity
+from myocast_plugins.cohorts.data import reading
+from myocast_plugins.cohorts.data.columns import category, inferred, is_free_text, is_identifier
+from myocast_plugins.cohorts.data.reading import Marks, read_rows
 
 MOST_CELLS = 10**8
 FEWEST_ROWS = 10
@@ -29,7 +31,7 @@ def generate(
     target: str | None = None,
     categorical: Sequence[str] = (),
     exclude: Sequence[str] = (),
-    missing: Mapping[str, tables.Marks] | tables.Marks = (),
+    missing: Mapping[str, Marks] | Marks = (),
     seed: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
@@ -38,7 +40,7 @@ def generate(
     `attrs["fidelity"]` has the figures of how like the real ones they are, and `attrs["notes"]` has them in words.
     """
     augmenter = choose(Augmenter, {"use": use, **options}, Path()).component
-    given = tables.read_rows(table, id, missing)
+    given = read_rows(table, id, missing)
     with located(table_name(table)):
         columns, left_out = _columns(given, id, categorical, exclude)
         if len(given) < FEWEST_ROWS or not columns:
@@ -72,16 +74,14 @@ def _columns(
     table: pd.DataFrame, id: str | None, categorical: Sequence[str], exclude: Sequence[str]
 ) -> tuple[dict[str, Column], list[str]]:
     declared = {find_column(table, name) for name in categorical}
-    left_out = {tables.id_column(table, id), "", *(find_column(table, name) for name in exclude)}
+    left_out = {reading.id_column(table, id), "", *(find_column(table, name) for name in exclude)}
     left_out |= {
-        name
-        for name in table.columns
-        if name not in declared and tables.is_identifier(name, table[name], highest_start=1)
+        name for name in table.columns if name not in declared and is_identifier(name, table[name], highest_start=1)
     }
     columns = {}
     for name in (name for name in table.columns if name not in left_out):
-        column = tables.category(table[name]) if name in declared else tables.inferred(table[name])
-        if name in declared or not tables.is_free_text(column, table[name]):
+        column = category(table[name]) if name in declared else inferred(table[name])
+        if name in declared or not is_free_text(column, table[name]):
             columns[name] = column
     return columns, [name for name in table.columns if name and name not in columns]
 

@@ -12,8 +12,9 @@ from myocast.errors import InputError, unknown
 from myocast.execution import executor_for
 from myocast.files import PathLike
 from myocast.runs import Run, load
-from myocast.tables import Source, find_column, has_column, read_rows, table_name
+from myocast.tables import Source, find_column, has_column, table_name
 from myocast_plugins.cohorts.data.inputs import Inputs, read_inputs, side_tables
+from myocast_plugins.cohorts.data.reading import read_rows
 from myocast_plugins.cohorts.learning.procedure import Plan
 from myocast_plugins.cohorts.model.saved import Trained, load_trained
 from myocast_plugins.cohorts.report.training import SURVIVORS

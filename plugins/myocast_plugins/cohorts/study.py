@@ -13,7 +13,8 @@ from myocast.contracts import Augmenter, Explainer, Featurizer, Predictor, Selec
 from myocast.errors import InputError, located
 from myocast.files import plain
 from myocast.options import option, structure
-from myocast.tables import Marks, Source
+from myocast.tables import Source
+from myocast_plugins.cohorts.data.reading import Marks
 from myocast_plugins.cohorts.visits.settings import Progression
 
 LEAVE_ONE_OUT = "leave-one-out"

@@ -11,9 +11,12 @@ from myocast import tables
 from myocast.errors import InputError, located, unknown
 from myocast.execution import Executor
 from myocast.tables import Column, find_column, plain_name, table_name
+from myocast_plugins.cohorts.data import reading
+from myocast_plugins.cohorts.data.columns import category, inferred, is_free_text, is_identifier, of_classes, ordinal
 from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.data.feature_lists import FEW_VALUES, feature_groups, gives_away, matching
 from myocast_plugins.cohorts.data.inputs import Inputs, Recipe, read_inputs, side_tables
+from myocast_plugins.cohorts.data.reading import read_rows
 from myocast_plugins.cohorts.learning.missing_values import informative_gaps
 from myocast_plugins.cohorts.study import LEAVE_ONE_OUT, PredictionStudy
 from myocast_plugins.cohorts.tasks.targets import Target
@@ -39,7 +42,7 @@ class Cohort:
 
 def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | None) -> Cohort:
     source = study.path(study.keys.data)
-    table = tables.read_rows(source, study.keys.id, study.keys.missing)
+    table = read_rows(source, study.keys.id, study.keys.missing)
     with located(table_name(source)):
         if table.empty:
             raise InputError("there are no rows")
@@ -49,7 +52,7 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         table = table.rename(columns={find_column(table, name): name for name in study.keys.targets})
         with located("missing"):
             matching(table, study.keys.missing if isinstance(study.keys.missing, Mapping) else ())
-        id_column = tables.id_column(table, study.keys.id)
+        id_column = reading.id_column(table, study.keys.id)
         folds = study.evaluation.folds
         with located("folds"):
             site = find_column(table, folds) if isinstance(folds, str) and folds != LEAVE_ONE_OUT else None
@@ -122,11 +125,11 @@ def _missing_notes(examples: Examples, targets: list[Target], histories: list[st
 
 def _declared(study: PredictionStudy, table: pd.DataFrame) -> dict[str, Column]:
     with located("categorical"):
-        declared = {name: tables.category(table[name]) for name in matching(table, study.keys.categorical)}
-    ordinal = study.keys.ordinal
-    for entry, levels in (ordinal if isinstance(ordinal, Mapping) else dict.fromkeys(ordinal, ())).items():
+        declared = {name: category(table[name]) for name in matching(table, study.keys.categorical)}
+    graded = study.keys.ordinal
+    for entry, levels in (graded if isinstance(graded, Mapping) else dict.fromkeys(graded, ())).items():
         with located(f"ordinal: {entry}"):
-            declared |= {name: tables.ordinal(table[name], levels) for name in matching(table, [entry])}
+            declared |= {name: ordinal(table[name], levels) for name in matching(table, [entry])}
     return declared
 
 
@@ -137,7 +140,7 @@ def _targets(study: PredictionStudy, table: pd.DataFrame, declared: Mapping[str,
     for name in keys.targets:
         diagnosis = keys.diagnosis.get(name)
         is_class = keys.task == "classification" and (not diagnosis or diagnosis.lstrip().startswith("=="))
-        column = declared.get(name) or (tables.of_classes if is_class else tables.inferred)(table[name])
+        column = declared.get(name) or (of_classes if is_class else inferred)(table[name])
         if keys.task == "classification" and not diagnosis and column.kind != "category":
             held = column.read(table, name).dropna().drop_duplicates().sort_values()
             column = Column("category", tuple(tables.texts(column.show(held))))
@@ -199,11 +202,11 @@ def _features(
     named = {name for names in groups.values() for name, exactly in names.items() if exactly} | set(declared)
     if study.progression:  # its time and its targets are features, however they look
         named |= {find_column(table, study.progression.time), *study.keys.targets}
-    counters = [name for name in candidates if name not in named and tables.is_identifier(name, table[name])]
+    counters = [name for name in candidates if name not in named and is_identifier(name, table[name])]
     columns, skipped = {}, []
     for name in [name for name in candidates if name not in counters]:
-        column = declared.get(name) or tables.inferred(table[name])
-        if name in declared or not tables.is_free_text(column, table[name]):
+        column = declared.get(name) or inferred(table[name])
+        if name in declared or not is_free_text(column, table[name]):
             columns[name] = column
         elif any(names.get(name) for names in groups.values()):
             raise InputError(f"{name!r} has {len(column.levels)} different texts. If they are categories, say so")

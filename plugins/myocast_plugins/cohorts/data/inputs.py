@@ -8,8 +8,9 @@ from attrs import Factory, define, frozen
 
 from myocast.errors import InputError, located
 from myocast.execution import Executor
-from myocast.tables import Column, Source, find_column, identifiers, read_rows, table_name
+from myocast.tables import Column, Source, find_column, identifiers, table_name
 from myocast_plugins.cohorts.data.joined_features import Joined, Request, joined
+from myocast_plugins.cohorts.data.reading import read_rows
 from myocast_plugins.cohorts.study import PredictionStudy
 from myocast_plugins.cohorts.visits import Visits
 from myocast_plugins.cohorts.visits.history import history_features

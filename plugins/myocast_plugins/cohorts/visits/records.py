@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from myocast.errors import InputError
-from myocast.tables import MOST_LEVELS, category, cell_error, find_column, has_column, identifiers
+from myocast.tables import cell_error, find_column, has_column, identifiers
+from myocast_plugins.cohorts.data.columns import MOST_LEVELS, category
 from myocast_plugins.cohorts.visits import Visits
 from myocast_plugins.cohorts.visits.times import years
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from myocast.contracts import Array
 from myocast.errors import InputError
-from myocast.tables import NUMBER, Column, cell_error, labels
+from myocast.tables import Column, cell_error, labels
+from myocast_plugins.cohorts.data.columns import NUMBER
 from myocast_plugins.cohorts.visits.settings import Progression
 
 PER_YEAR = {"years": 1, "months": 12, "days": 365.25}
