@@ -4,19 +4,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+__all__ = ["InputError", "MissingColumn", "NoResult", "blamed", "located", "unknown"]
+
 
 class InputError(ValueError):
     """Bad input. The command line prints the message and exits with status 2."""
 
 
 class MissingColumn(InputError):
+    """A table lacks the column `name`."""
+
     def __init__(self, message: str, name: str = "") -> None:
         super().__init__(message)
         self.name = name
 
 
 class NoResult(RuntimeError):
-    """The work ran but found nothing, such as no plausible parameters. Exit status 1."""
+    """The work ran but found nothing, such as no plausible parameters. The exit status is 1."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
@@ -42,7 +46,10 @@ def located(where: object) -> Iterator[None]:
 
 @contextmanager
 def blamed(what: str) -> Iterator[None]:
-    """Any error of a library or a plugin as an InputError: its options are the likeliest cause."""
+    """Turn an error of a library or a plugin into an InputError that begins with `what`.
+
+    Use it where the user's options are the likeliest cause.
+    """
     try:
         yield
     except (InputError, NoResult, MemoryError, OSError):

@@ -14,10 +14,14 @@ from typing import Any
 
 from myocast.errors import InputError
 
+__all__ = ["PathLike", "checksum", "plain", "read_json", "read_text", "read_toml", "remove", "replacing", "write_text"]
+
+#: A file's or a folder's name.
 PathLike = str | os.PathLike[str]
 
 
 def read_text(path: PathLike) -> str:
+    """Read a UTF-8 file, or raise an InputError that names it."""
     try:
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
@@ -27,13 +31,15 @@ def read_text(path: PathLike) -> str:
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
+    """Read a TOML file, or raise an InputError that names it."""
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f'{path} is not valid TOML: {error}. A key with a day needs quotes: "ras@0"') from None
+        raise InputError(f'{path} is not valid TOML: {error}. A key with a day needs quotes: "rate@0"') from None
 
 
 def read_json(path: PathLike) -> Any:
+    """Read a JSON file, or raise an InputError that names it."""
     try:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -41,6 +47,7 @@ def read_json(path: PathLike) -> Any:
 
 
 def checksum(path: PathLike) -> str:
+    """The SHA-256 of a file, in hexadecimal."""
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -61,10 +68,15 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
-    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+    """Delete a file or a whole folder, if it exists."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:
+    """Write a UTF-8 file atomically."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
 

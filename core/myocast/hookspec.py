@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import pluggy
 
+__all__ = ["CONTRACT", "Command", "Component", "ReportComponent", "hookimpl"]
+
 #: A pack says which it is written for with `MYOCAST_CONTRACT = 1`. It changes only when old packs would break.
 CONTRACT = 1
 
 hookspec = pluggy.HookspecMarker("myocast")
+#: Marks a function of a pack as the implementation of the hook of its name.
 hookimpl = pluggy.HookimplMarker("myocast")
 
 

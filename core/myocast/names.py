@@ -1,10 +1,12 @@
-"""Names with a day: `ras` is at baseline, and `ras@30` is on day 30."""
+"""Names with a day: `rate` is at baseline, and `rate@30` is on day 30."""
 
 import math
 from collections.abc import Iterable
 from functools import lru_cache
 
 from myocast.errors import InputError
+
+__all__ = ["bases_of", "canonical", "days_of", "distinct", "join", "on_days", "parse_day", "split"]
 
 LAST_DAY = 36_500
 
@@ -17,15 +19,17 @@ def split(name: str) -> tuple[str, float | None]:
 
 
 def join(base: str, day: float | None) -> str:
+    """The name of `base` on `day`, or at baseline if `day` is None."""
     return base if day is None else f"{base}@{day:.12g}"
 
 
 def canonical(name: str) -> str:
-    """One spelling for each name: `ras@30.0` is `ras@30`."""
+    """One spelling for each name: `rate@30.0` is `rate@30`."""
     return join(*split(name))
 
 
 def parse_day(value: str | float, where: str = "") -> float:
+    """A day as a number from 0 to 36,500, or an InputError. `where` is added to its message."""
     try:
         day = float(value)
     except (TypeError, ValueError):
@@ -36,10 +40,12 @@ def parse_day(value: str | float, where: str = "") -> float:
 
 
 def days_of(names: Iterable[str]) -> list[float]:
+    """The days that the names have, each once and in order."""
     return sorted({day for name in names if (day := split(name)[1]) is not None})
 
 
 def bases_of(names: Iterable[str]) -> list[str]:
+    """The names without their days, each once."""
     return list(dict.fromkeys(split(name)[0] for name in names))
 
 

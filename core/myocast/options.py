@@ -14,8 +14,19 @@ import cattrs
 
 from myocast.errors import InputError, unknown
 
+__all__ = ["Saved", "fields", "option", "structure"]
+
 T = TypeVar("T")
 MISMATCHES = (TypeError, ValueError, AttributeError, cattrs.errors.CattrsError)
+_WORDS: dict[Any, tuple[str, str]] = {
+    int: ("a whole number", "whole numbers"),
+    float: ("a number", "numbers"),
+    bool: ("a boolean", "booleans"),
+    str: ("a string", "strings"),
+    list: ("a list", "lists"),
+    dict: ("a table", "tables"),
+    abc.Callable: ("a function", "functions"),
+}
 
 
 def option(
@@ -27,11 +38,17 @@ def option(
     file: bool = False,
     code: bool | Callable[[Any], bool] = False,
 ) -> Any:
-    """Declare an option. A number must lie from `low` to `high`.
+    """Declare an option: a field of a component's frozen attrs class. Its annotation gives the type.
 
-    A `file` option may name a file, as "path" or "path:name". It is looked for beside the study and copied into the
-    run folder. A `code` option makes the component run the user's code, so a saved run that sets it needs trust.
-    If that depends on the value, `code` is a function of it.
+    Parameters
+    ----------
+    default : without one, the option is required.
+    help : what it means, with its unit, for `myocast plugins NAME`.
+    low, high : the bounds of a number, inclusive.
+    file : whether it may name a file, as "path" or "path:name". The file is looked for beside the study, and copied
+        into the run folder.
+    code : whether it makes the component run the user's code, so that a saved run that sets it needs `--trust`. If
+        that depends on the value, a function of the value.
     """
 
     def check(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
@@ -42,7 +59,7 @@ def option(
 
 
 class Saved:
-    """For a component that a run folder builds again, and that must then behave as it did."""
+    """A base class for a component that is rebuilt from a run folder, and must then behave as it first did."""
 
     def saved_options(self) -> Mapping[str, Any]:
         """Options to save in place of the given ones, which spell out whatever a later version might change."""
@@ -55,13 +72,14 @@ class Saved:
 
 
 def fields(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
+    """The options of a class, by name."""
     if not attrs.has(cls):
         return {}
     return {field.name: field for field in attrs.fields(attrs.resolve_types(cls)) if not field.name.startswith("_")}
 
 
 def structure(cls: type[T], given: Mapping[str, Any]) -> T:
-    """An instance from plain values, with an InputError for an unknown key, a missing one or a wrong type."""
+    """Build an attrs class from plain values, with an InputError for an unknown key, a missing one or a wrong type."""
     if not isinstance(given, Mapping):
         raise InputError(f"expected a table of keys and values, but found {given!r}")
     known = fields(cls)
@@ -82,21 +100,29 @@ def structure(cls: type[T], given: Mapping[str, Any]) -> T:
         raise InputError(error.args[0]) from None
 
 
-def describe(kind: Any) -> str:
-    """A type in the words of a study file."""
+def describe(kind: Any, plural: bool = False) -> str:
+    """A type in the words of a study file, such as "a list of numbers"."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if _is_union(kind):
-        return " or ".join(describe(argument) for argument in arguments if argument is not type(None))
+        return _either([describe(member, plural) for member in arguments if member is not type(None)])
     if origin is typing.Literal:
-        return " or ".join(map(repr, arguments))
-    if origin is tuple and arguments[-1] is not ...:
-        return f"a list of {len(arguments)}, each {describe(arguments[0])}"
-    if origin in (tuple, list):
-        return f"a list, each {describe(arguments[0])}"
-    if origin in (dict, abc.Mapping):
-        return "a table" if arguments[1] is Any else f"a table, each {describe(arguments[1])}"
-    words = {int: "a whole number", float: "a number", bool: "true or false", str: "text", abc.Callable: "a function"}
-    return words.get(origin or kind, getattr(kind, "__name__", "any value"))
+        return _either([repr(choice) for choice in arguments])
+    if _is_container(kind):
+        is_table = origin in (dict, abc.Mapping)
+        name = _WORDS[dict if is_table else list][plural]
+        item = arguments[1] if is_table else arguments[0]
+        is_mixed = _is_union(item) and any(map(_is_container, typing.get_args(item)))
+        if item is Any or (plural and is_mixed):  # nested any deeper, the option's help says it better
+            return name
+        count = f"{len(arguments)} " if origin is tuple and arguments[-1] is not ... else ""
+        return f"{name} of {count}{describe(item, plural=True)}"
+    if (origin or kind) in _WORDS:
+        return _WORDS[origin or kind][plural]
+    return "any value" if kind is Any else getattr(kind, "__name__", "any value")
+
+
+def _either(choices: list[str]) -> str:
+    return choices[0] if len(choices) == 1 else f"{', '.join(choices[:-1])} or {choices[-1]}"
 
 
 def _made_of(*origins: object) -> Callable[[Any], bool]:
@@ -104,6 +130,7 @@ def _made_of(*origins: object) -> Callable[[Any], bool]:
 
 
 _is_union = _made_of(typing.Union, types.UnionType)
+_is_container = _made_of(tuple, list, dict, abc.Mapping)
 
 
 def _first_fitting(value: Any, union: Any) -> Any:

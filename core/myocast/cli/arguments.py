@@ -23,7 +23,7 @@ OutFile = Annotated[Path | None, Option(metavar="OUT.csv", help="Without it, the
 
 
 def pairs(texts: list[str] | None, read: bool = True) -> dict[str, Any]:
-    """KEY=VALUE, where a value is read as in TOML, or else is text."""
+    """Turn KEY=VALUE arguments into a dict. With `read`, a value is parsed as TOML where it can be."""
     found = {}
     for text in texts or ():
         key, equals, value = (part.strip() for part in text.partition("="))
@@ -37,7 +37,10 @@ def pairs(texts: list[str] | None, read: bool = True) -> dict[str, Any]:
 
 
 def component_options(texts: list[str] | None, own: tuple[str, ...]) -> dict[str, Any]:
-    """A key such as columns.LVEDV sets an entry of a table. The command's `own` arguments are refused."""
+    """Read `--option` values for a component. The key `a.b` sets an entry of the table `a`.
+
+    A key that is among the command's `own` arguments is refused.
+    """
     from myocast.components.studies import overridden
 
     options = overridden({}, pairs(texts))

@@ -18,7 +18,7 @@ def print_rows(rows: list[dict[str, str]]) -> None:
 
 
 def print_one(row: dict[Any, Any]) -> None:
-    """A line for each name, and a column for each day."""
+    """Print one row of results, with a line for each name and a column for each day."""
     from myocast import names
 
     days = {"baseline": None} | {f"day {day:g}": day for day in names.days_of(row)}
@@ -38,9 +38,12 @@ def print_answer(run: "myocast.Run") -> None:
 
 
 def deliver(table: "pd.DataFrame", out: Path | None) -> None:
-    """The table into a file or onto standard output, and its notes onto whichever stream is free."""
+    """Write a table to `out` or, without it, to standard output. Its `attrs["notes"]` go to the stream that is free."""
     from myocast.tables.writing import write_csv, write_table
 
-    write_table(out, table) if out else write_csv(sys.stdout.buffer, table)
+    if out:
+        write_table(out, table)
+    else:
+        write_csv(sys.stdout.buffer, table)
     for note in table.attrs.get("notes", ()):
         print(note, file=sys.stdout if out else sys.stderr)

@@ -1,6 +1,6 @@
 """Choosing a component by name, and reading the study that names it."""
 
-from myocast.components.choosing import SOURCES, Choice, choose, choose_in_study
+from myocast.components.choosing import SOURCES, Choice, choose, choose_in_study, component_class, is_installed
 from myocast.components.studies import StudySource, source_name, study_table
 from myocast.components.user_code import UserFunction
 
@@ -11,6 +11,8 @@ __all__ = [
     "UserFunction",
     "choose",
     "choose_in_study",
+    "component_class",
+    "is_installed",
     "source_name",
     "study_table",
 ]

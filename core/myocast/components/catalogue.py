@@ -41,7 +41,7 @@ def register(name: str, component: type, summary: str = "") -> None:
     kinds = [
         kind
         for kind, contract in registry.CONTRACTS.items()
-        if isinstance(component, type) and issubclass(component, getattr(contracts, contract, ()))
+        if isinstance(component, type) and issubclass(component, getattr(contracts, contract))
     ]
     if not kinds:
         raise InputError(f"{component!r} must be a subclass of one of {', '.join(registry.CONTRACTS.values())}")
@@ -92,9 +92,10 @@ def details(entry: registry.Entry) -> dict[str, Rows]:
 
 def _argument_rows(function: Any) -> Rows:
     """The parameters of a command's Python function."""
+    stars: dict[Any, str] = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
     rows = []
     for parameter in inspect.signature(function).parameters.values():
-        name = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "") + parameter.name
+        name = stars.get(parameter.kind, "") + parameter.name
         if parameter.default is not parameter.empty:
             rows.append({"name": name, "default": repr(parameter.default)})
         else:

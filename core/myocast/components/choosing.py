@@ -20,6 +20,8 @@ SOURCES = "inputs"  # the folder of a run that holds the copies
 
 @frozen
 class Choice(Generic[T]):
+    """A built `component`, with its name (`use`), the options as they were `given`, and the `files` that they name."""
+
     use: str
     component: T
     given: Mapping[str, Any]
@@ -35,7 +37,7 @@ class Choice(Generic[T]):
 
     @property
     def checksum(self) -> str:
-        """Of the files and their helper modules. An equal one does not show that the component is unchanged."""
+        """A hash of the files and of the modules beside them that they import. Installed packages are not in it."""
         return hashlib.sha256("".join(map(code_checksum, self.files.values())).encode()).hexdigest()[:12]
 
     def resolved(self) -> dict[str, Any]:
@@ -64,12 +66,31 @@ class Choice(Generic[T]):
             raise InputError(f"{run_folder} would run its own code ({code}). If you trust it, pass --trust")
 
 
+def is_installed(name: str, kind: str) -> bool:
+    """Whether a pack or a script has a component of this name and kind, such as "predictor"."""
+    return registry.installed().has(name, kind)
+
+
+def component_class(contract: Any, use: str) -> Any:
+    """Import the class that `use` names, and check that it is a subclass of `contract`."""
+    cls = registry.installed().load(use, _kind(contract))
+    if not (isinstance(cls, type) and issubclass(cls, contract)):
+        raise InputError(f"the {_kind(contract)} {use!r} is not a subclass of myocast.contracts.{contract.__name__}")
+    return cls
+
+
 def choose(
     contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None, saved_format: int | None = None
 ) -> Choice[Any]:
-    """Build the component that `table` describes, which a run of `saved_format` may have held.
+    """Build the component that a table of options describes.
 
-    Files are looked for in `folder`.
+    Parameters
+    ----------
+    contract : its base class in `myocast.contracts`.
+    table : `use`, which names the component, and its options.
+    folder : where the files that the options name are looked for.
+    default : the name if the table has no `use`.
+    saved_format : the format of the run folder that the table comes from, if it does.
     """
     kind = _kind(contract)
     given = dict(table)
@@ -78,9 +99,7 @@ def choose(
         raise InputError(f"`use` must name a {kind}. `myocast plugins` lists them")
     if kind == "predictor" and "." in use and not registry.installed().has(use):  # an estimator's import path
         use, given = "estimator", {"path": use, **given}
-    cls = registry.installed().load(use, kind)
-    if not (isinstance(cls, type) and issubclass(cls, contract)):
-        raise InputError(f"the {kind} {use!r} is not a subclass of myocast.contracts.{contract.__name__}")
+    cls = component_class(contract, use)
 
     files: dict[str, Path] = {}
 

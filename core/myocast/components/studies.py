@@ -16,7 +16,10 @@ StudySource = PathLike | Mapping[str, Any]
 def study_table(
     source: StudySource, overrides: Mapping[str, Any] | None, folder: Path = Path()
 ) -> tuple[dict[str, Any], Path]:
-    """The keys, and the folder that their paths are relative to."""
+    """Read a study from a TOML file or a mapping, and apply `overrides` such as {"calibrator.draws": 64}.
+
+    Returns its keys, and the folder that its paths are relative to: the file's, or `folder` for a mapping.
+    """
     if not isinstance(source, Mapping | str | os.PathLike):
         raise InputError(f"a study is a file's name or a mapping, not a {type(source).__name__}")
     if not isinstance(source, Mapping):
@@ -34,6 +37,7 @@ def overridden(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[s
 
 
 def source_name(source: PathLike | Mapping[str, Any]) -> str:
+    """What to call a study in a message."""
     return "the study" if isinstance(source, Mapping) else str(source)
 
 
@@ -50,7 +54,7 @@ def _overridden(table: Any, path: list[str], value: Any) -> Any:
         if not matches:
             raise InputError(
                 f"an option is for {path[0]!r}, which the study does not have. Pick one by its name or `use`,"
-                " as in stage.growth.budget or augmenter.virtual-patients.rows"
+                " as in stage.growth.budget or augmenter.NAME.rows"
             )
         table[matches[0]] = _overridden(table[matches[0]], path[1:], value)
         return table

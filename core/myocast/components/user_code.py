@@ -26,9 +26,10 @@ _modules: dict[Path, tuple[str, types.ModuleType]] = {}  # for each file, the la
 
 
 class UserFunction:
-    """Nothing runs until `load`. A file's text travels with this object, so a worker needs no copy of it.
+    """A user's function, given as "file.py:name", "module:name" or itself. None of its code runs until `load`.
 
-    Each instance runs its file, and the modules beside it, anew: they or their data may have been edited.
+    A file's text is pickled with this object, so a cluster's worker needs no copy of the file. Each instance imports
+    the file, and the modules beside it, afresh, as they may have been edited.
     """
 
     def __init__(self, target: str | Callable[..., Any]) -> None:
@@ -54,6 +55,7 @@ class UserFunction:
         return f"{name} of the code {code_checksum(Path(where))}"
 
     def load(self) -> Callable[..., Any]:
+        """Import the function and return it."""
         if not isinstance(self.target, str):
             return self.target
         where, _, name = self.target.rpartition(":")

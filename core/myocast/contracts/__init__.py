@@ -25,6 +25,7 @@ from myocast.contracts.problem import Array, Bench, Box, Range
 from myocast.contracts.section import Note, Picture, ReportSection, Section
 from myocast.contracts.selector import Selector
 from myocast.contracts.simulator import OK, Quantity, Simulator, look_up
+from myocast.contracts.task import Comparison, PredictionTarget, PredictionTask, Sample
 from myocast.tables.columns import Column
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "Calibration",
     "Calibrator",
     "Column",
+    "Comparison",
     "Emulator",
     "Explainer",
     "Explanation",
@@ -52,11 +54,14 @@ __all__ = [
     "NothingFits",
     "Params",
     "Picture",
+    "PredictionTarget",
+    "PredictionTask",
     "Predictor",
     "Quantity",
     "Range",
     "ReportSection",
     "Rule",
+    "Sample",
     "Section",
     "Selector",
     "Shape",

@@ -66,7 +66,7 @@ def check_picture_name(path: PathLike) -> None:
 
 
 def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
-    """A PDF file gets a page for each picture, and an image the first one."""
+    """Draw pictures into a file. A .pdf gets a page for each, and a .png or .svg only the first."""
     from matplotlib.backends.backend_pdf import PdfPages
 
     check_picture_name(path)
@@ -78,9 +78,11 @@ def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
         replacing(path) as partial,
         PdfPages(partial) if suffix == ".pdf" else nullcontext(partial) as file,
     ):
-        for picture in pictures if suffix == ".pdf" else pictures[:1]:
+        for picture in pictures:
             with drawn(picture) as figure:
                 figure.savefig(file, format=suffix[1:])
+            if suffix != ".pdf":
+                break
 
 
 class Page(TypedDict):
@@ -158,6 +160,7 @@ def _shown(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:
 
 
 def cell_text(value: Any) -> str:
+    """A value as a report shows it: a number to three figures, and nothing where it is missing."""
     if not isinstance(value, float):
         return "" if value is None else str(value)
     if pd.isna(value):

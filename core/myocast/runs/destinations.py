@@ -53,5 +53,5 @@ def _check_place(path: Path) -> None:
             summary = runs.read_summary(folder)
         except InputError:
             continue
-        if path.resolve() in [folder / runs.SUMMARY, *runs.own_files(folder, summary)]:
+        if any(path.resolve().is_relative_to(folder / name) for name in [runs.SUMMARY, *summary["holds"]]):
             raise InputError(f"{path} is part of the run in {folder}. Choose another name")

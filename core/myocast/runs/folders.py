@@ -7,8 +7,9 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from importlib.metadata import PackageNotFoundError, version
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,17 @@ from myocast.reporting.page import Page, rendered, settings_section
 from myocast.tables.writing import write_table
 
 FORMAT = 2
-SUMMARY, SECTIONS, REPORT, LOCK = "summary.json", "sections.json", "report.html", ".lock"
+SUMMARY = "summary.json"  # the file that makes a folder a run
+REPORT = "report.html"  # the run's page
+SECTIONS, LOCK = "sections.json", ".lock"
 #: A run that is to replace another is written into the first of these subfolders, and renamed to the second when done.
 REPLACEMENT, FINISHED = ".replacement", ".finished"
 CACHE = "features"  # the subfolder for what can be computed again from the inputs
-RUNNING, DONE, NO_RESULT = "running", "done", "no result"
-LIBRARIES = ("numpy", "pandas", "scipy", "torch", "gpytorch", "SALib", "scikit-learn", "lightgbm", "catboost", "optuna")
-#: Where a summary lists a whole folder, these files in it are the run's: caches, and the models of format 1.
-OWN_FILE = re.compile(r"[0-9a-f]{16,32}\.(npz|parquet)|(model|blend)\.json|estimator\.skops|lightgbm\.txt|\w+\.cbm")
+RUNNING = "running"
+DONE = "done"  # the status of a run that has its results
+NO_RESULT = "no result"  # the status of a run that ended and found nothing
+#: A summary may list a whole folder of cached results. The run's files in it are named by a hash.
+CACHED_FILE = r"[0-9a-f]{16,32}\.(npz|parquet)"
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -53,34 +57,42 @@ def _summary_in(folder: Path) -> dict[str, Any]:
     return summary
 
 
-def own_files(folder: Path, summary: Mapping[str, Any]) -> list[Path]:
-    """The files that a run has written, but for its summary. Any others in its folder are the user's."""
+def own_files(folder: Path, summary: Mapping[str, Any], pattern: str = CACHED_FILE) -> list[Path]:
+    """The files that a run has written, but for its summary. Any others in its folder are the user's.
+
+    Inside a folder that the summary lists as a whole, they are those whose names match `pattern`.
+    """
     files = []
     for path in (folder / name for name in summary["holds"]):
         if folder.resolve() in path.resolve().parents:
-            files += [file for file in path.rglob("*") if OWN_FILE.fullmatch(file.name)] if path.is_dir() else [path]
+            files += [file for file in path.rglob("*") if re.fullmatch(pattern, file.name)] if path.is_dir() else [path]
     return [file for file in files if file.is_file()]
 
 
 class RunWriter:
+    """Writes a run's files into its `folder`, each atomically, and lists them in its `summary`."""
+
     def __init__(self, folder: Path, summary: dict[str, Any]) -> None:
         self.folder = folder
         self.summary = summary
 
     def update(self, **entries: Any) -> None:
+        """Set keys of summary.json."""
         self.summary |= entries
         write_text(self.folder / SUMMARY, json.dumps(plain(self.summary), indent=2, ensure_ascii=False) + "\n")
 
     def path(self, name: str) -> Path:
-        """A place in the folder. The summary lists it, so that overwriting removes ours and nothing of the user's."""
+        """The path for a file of the run. The summary lists it, so that overwriting removes no file of the user's."""
         if name not in self.summary["holds"]:
             self.update(holds=[*self.summary["holds"], name])
         return self.folder / name
 
     def table(self, name: str, table: pd.DataFrame) -> None:
+        """Save a table as `name`.csv, which `Run.table(name)` reads."""
         write_table(self.path(f"{name}.csv"), table)
 
     def copy(self, sources: Mapping[str, Path]) -> None:
+        """Copy files into the folder, each under its key."""
         for name, source in sources.items():
             with replacing(self.path(name)) as partial:
                 shutil.copy(source, partial)
@@ -123,7 +135,8 @@ class RunWriter:
         from myocast.runs.reports import write_run_report  # which reads run folders, through this module
 
         top = Section("Answer", [*answer, *map(Note, notes)], Section.ANSWER)
-        end = settings_section({**(settings or {}), "versions": self.summary["versions"]})
+        versions = [f"{package} {number}" for package, number in self.summary["versions"].items()]
+        end = settings_section({**(settings or {}), "versions": versions})
         page = Page(title=title, subtitle=subtitle, sections=rendered([top, *sections, end]))
         write_text(self.path(SECTIONS), json.dumps(page, ensure_ascii=False))
         self.update(status=status, answer=[*answer, *notes], **entries)
@@ -133,12 +146,25 @@ class RunWriter:
 
 @contextmanager
 def writing(
-    out: PathLike | None, kind: str, identity: Mapping[str, Any], overwrite: bool, inputs: Iterable[Path] = ()
+    out: PathLike | None,
+    kind: str,
+    identity: Mapping[str, Any],
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
+    format_1_files: str | None = None,
 ) -> Iterator[RunWriter]:
-    """Take a folder, by default a temporary one, for a run that reads these `inputs`.
+    """Lock a folder for a run, and yield its writer. After the block, the writer's `folder` is where the run is.
 
-    An unfinished run with the same identity keeps its files, to resume from. Another run that has results stays until
-    this one is done. After the block, the writer's `folder` is where this run ended up.
+    Parameters
+    ----------
+    out : the folder. With None it is a temporary one, removed when no longer in use.
+    kind : `summary["kind"]`. A run never replaces one of another kind.
+    identity : keys of the summary, such as the seed and the study. An unfinished run with the same ones keeps its
+        files, to resume from.
+    overwrite : whether another run's results may be replaced. They stay until this run is done.
+    inputs : files that this run reads, which replacing must not delete.
+    format_1_files : a regular expression for the names of files that a format 1 run of this kind wrote, and that its
+        summary lists only by their folder.
     """
     folder = TemporaryFolder.make() if out is None else Path(out)
     occupied = folder.is_file() or any(not entry.name.startswith((LOCK, ".partial-")) for entry in folder.glob("*"))
@@ -151,6 +177,9 @@ def writing(
         old = _summary_in(folder) if occupied else None
         if old and old["kind"] != kind:
             raise InputError(f"{folder} holds a {old['kind']}, which a {kind} never replaces. Choose another folder")
+        if old and old["format"] == 1 and format_1_files and (overwrite or old["status"] != DONE):
+            unlisted = [file.relative_to(folder).as_posix() for file in own_files(folder, old, format_1_files)]
+            RunWriter(folder, old).update(holds=list(dict.fromkeys([*old["holds"], *unlisted])))
         if not old or not _has_results(folder, old) or (not overwrite and _can_resume(old, identity)):
             yield _begin(folder, summary, identity)
             return
@@ -167,7 +196,7 @@ def writing(
                 remove(writer.folder)
 
 
-def locked(folder: Path) -> filelock.AcquireReturnProxy:
+def locked(folder: Path) -> AbstractContextManager[object]:
     try:
         return filelock.FileLock(folder / LOCK, blocking=False).acquire()
     except filelock.Timeout:
@@ -243,7 +272,7 @@ def _move(file: Path, place: Path) -> None:
 
 
 def _remove_files(files: Iterable[Path], run_folder: Path) -> None:
-    """And the subfolders that this leaves empty."""
+    """Delete files, and the subfolders that this leaves empty."""
     for file in files:
         file.unlink()
         for parent in file.parents:
@@ -253,7 +282,7 @@ def _remove_files(files: Iterable[Path], run_folder: Path) -> None:
 
 
 class TemporaryFolder(type(Path())):  # type: ignore[misc]
-    """A run may hold patient data, so this folder is removed once no path into it is in use, or at exit."""
+    """A run may hold confidential data, so this folder is removed once no path into it is in use, or at exit."""
 
     @classmethod
     def make(cls) -> Path:
@@ -268,10 +297,18 @@ class TemporaryFolder(type(Path())):  # type: ignore[misc]
 
 
 def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in dict.fromkeys([*(entry.package for entry in registry.installed().entries), *LIBRARIES]):
-        try:
+    """The versions of Python, of the installed packs, and of the libraries that they require."""
+    packs = list(dict.fromkeys(["myocast", *(entry.package for entry in registry.installed().entries)]))
+    return {"python": platform.python_version(), **_package_versions(tuple(packs))}
+
+
+@cache
+def _package_versions(packs: tuple[str, ...]) -> dict[str, str]:
+    packages, versions = list(packs), {}
+    for pack in packs:
+        with suppress(PackageNotFoundError):  # a script's components have no package
+            packages += [re.split(r"[^\w.-]", line)[0] for line in requires(pack) or () if "extra ==" not in line]
+    for package in packages:
+        with suppress(PackageNotFoundError):
             versions[package] = version(package)
-        except PackageNotFoundError:
-            continue
     return versions

@@ -15,11 +15,14 @@ from myocast.tables.reading import without_escapes
 
 @frozen
 class Run:
+    """A run's `folder`, and its `summary` as summary.json holds it."""
+
     folder: Path
     summary: dict[str, Any] = field(repr=False)
 
     @property
     def report(self) -> Path:
+        """The path of report.html."""
         return self.folder / runs.REPORT
 
     def _repr_html_(self) -> str:
@@ -29,7 +32,7 @@ class Run:
 
     @property
     def stages(self) -> list[str]:
-        """Those that have draws."""
+        """The names of the stages that have draws."""
         return [stage["name"] for stage in self.summary.get("stages", [])]
 
     def table(self, name: str) -> pd.DataFrame:
@@ -70,7 +73,7 @@ class Run:
 
 
 def load(run: PathLike | Run) -> Run:
-    """Open a folder that `calibrate`, `forecast`, `train` or `explain` wrote."""
+    """Open a run folder. No code that it holds is run."""
     if isinstance(run, Run):
         return run
     folder = run if isinstance(run, Path) else Path(run)  # a copy would not keep a temporary folder alive

@@ -10,7 +10,8 @@ import pytest
 
 from myocast import contracts, options
 from myocast.components import registry
-from myocast.testing import learners, likelihoods, simulators
+from myocast.hookspec import Command
+from myocast.testing import commands, learners, likelihoods, report_sections, simulators
 from myocast.testing.registering import isolated
 
 __all__ = ["Check", "checks", "isolated_registry"]
@@ -25,6 +26,8 @@ SUITES: dict[type, Callable[..., list[Callable[[], None]]]] = {
     contracts.Augmenter: learners.augmenter,
     contracts.Featurizer: learners.featurizer,
     contracts.Selector: learners.selector,
+    contracts.ReportSection: report_sections.report_section,
+    Command: commands.command,
 }
 
 
@@ -43,15 +46,21 @@ class Check:
 
 
 def checks(component: Any, **inputs: Any) -> list[Check]:
-    """The checks of an instance's kind.
+    """The conformance suite for an instance of a component, or for a `myocast.Command`.
 
-    A simulator needs `ranges`, the lowest and highest value of some parameters, and may name `outputs`. A featurizer
-    needs a `table` of several patients, and may name its `id`. An augmenter may be given a `table` and its `target`.
+    Parameters
+    ----------
+    inputs : what its kind needs.
+        A simulator: `ranges`, the lowest and highest value of some parameters, and optionally `outputs`.
+        A featurizer: a `table` with several ids, and optionally the name of its `id` column.
+        An augmenter or a task: optionally a `table` and its `target`.
+        A report section: a finished `run` that it has something to say about.
+        A command: optionally `arguments` and `bad_arguments`, each a list of the words after its name.
     """
     suite = next((suite for contract, suite in SUITES.items() if isinstance(component, contract)), None)
     if suite is None:
         raise TypeError(f"{component!r} must be an instance of one of {', '.join(kind.__name__ for kind in SUITES)}")
-    name = type(component).__name__
+    name = component.name if isinstance(component, Command) else type(component).__name__
     shared = [Check(f"{name}-{run.__name__}", partial(run, component)) for run in (options_have_help, can_be_sent_away)]
     return shared + [Check(f"{name}-{run.__name__}", run) for run in suite(component, **inputs)]
 
@@ -62,7 +71,7 @@ def options_have_help(component: Any) -> None:
 
 
 def can_be_sent_away(component: Any) -> None:
-    """As it is to a cluster's workers."""
+    """A cluster's workers get a component by pickling."""
     assert type(pickle.loads(pickle.dumps(component))) is type(component)
 
 
