@@ -1,4 +1,4 @@
-"""The front door: the core's own functions, and the function of each installed pack's command, as `myocast.NAME`.
+"""The core's own functions, and the function of each installed pack's command, as `myocast.NAME`.
 
 All are imported on first use, so that a pack or `myocast --help` does not wait for pandas. Editors read __init__.pyi.
 """

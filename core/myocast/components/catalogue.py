@@ -28,7 +28,8 @@ def plugins(name: str | None = None) -> "pd.DataFrame":
     if name is None:
         return pd.DataFrame(components())
     rows = [{"kind": kind, **row} for entry in named(name) for kind, found in details(entry).items() for row in found]
-    return pd.DataFrame(rows, columns=None if rows else ["kind", "name", "type", "default", "meaning"])
+    columns = dict.fromkeys(["kind", "name", "type", "default", "meaning", *(key for row in rows for key in row)])
+    return pd.DataFrame(rows, columns=list(columns))
 
 
 def register(name: str, component: type, summary: str = "") -> None:

@@ -85,12 +85,18 @@ def save_pictures(pictures: Sequence[Picture], path: PathLike) -> None:
                 break
 
 
+class RenderedSection(TypedDict):
+    title: str
+    position: float
+    blocks: list[dict[str, Any]]
+
+
 class Page(TypedDict):
-    """A report as plain data, as sections.json holds it. A section has a title, a position and rendered blocks."""
+    """A report as plain data, as sections.json holds it."""
 
     title: str
     subtitle: str
-    sections: list[dict[str, Any]]
+    sections: list[RenderedSection]
 
 
 def write_report(path: PathLike, title: str, sections: Iterable[Section], subtitle: str = "") -> None:
@@ -98,7 +104,7 @@ def write_report(path: PathLike, title: str, sections: Iterable[Section], subtit
     write_page(path, Page(title=title, subtitle=subtitle, sections=rendered(sections)))
 
 
-def rendered(sections: Iterable[Section]) -> list[dict[str, Any]]:
+def rendered(sections: Iterable[Section]) -> list[RenderedSection]:
     """The sections as plain data: tables as rows of text, and pictures as PNG."""
     return [
         {"title": section.title, "position": section.position, "blocks": list(map(_shown_or_fault, section.blocks))}

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import cattrs
+
 from myocast.components import registry
 from myocast.contracts import ReportSection, Section
 from myocast.errors import InputError
@@ -46,10 +48,11 @@ def write_run_report(writer: folders.RunWriter, trust: bool) -> None:
 
 
 def _saved_page(folder: Path) -> Page:
-    page = read_json(folder / folders.SECTIONS)
-    if not isinstance(page, dict) or page.keys() != Page.__required_keys__:
-        raise InputError(f"{folder / folders.SECTIONS} does not hold a report's sections")
-    return Page(**page)  # type: ignore[typeddict-item]
+    saved = read_json(folder / folders.SECTIONS)
+    try:
+        return cattrs.structure(saved, Page)
+    except (cattrs.BaseValidationError, TypeError, AttributeError):
+        raise InputError(f"{folder / folders.SECTIONS} does not hold a report's sections") from None
 
 
 def _original_page(writer: folders.RunWriter) -> Page:
@@ -63,7 +66,7 @@ def _original_page(writer: folders.RunWriter) -> Page:
 def _registered_sections(run: Run, trust: bool) -> Iterator[Section]:
     for entry in sorted(registry.installed().of_kind("report_section"), key=lambda entry: entry.package):
         if not entry.run_kinds or run.summary["kind"] in entry.run_kinds:
-            yield from sections_or_fault(f"{entry.name} ({entry.package})", partial(_sections_of, entry, run, trust))
+            yield from sections_or_fault(f"{entry.package}:{entry.name}", partial(_sections_of, entry, run, trust))
 
 
 def _sections_of(entry: registry.Entry, run: Run, trust: bool) -> list[Section]:
