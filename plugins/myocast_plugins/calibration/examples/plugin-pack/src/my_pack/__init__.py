@@ -1,6 +1,6 @@
 """Names the pack's components. It is imported whenever myocast starts, so it imports none of them."""
 
-from myocast import Component, hookimpl
+from myocast import Command, Component, ReportComponent, hookimpl
 
 MYOCAST_CONTRACT = 1
 
@@ -13,3 +13,13 @@ def myocast_simulators() -> list[Component]:
 @hookimpl
 def myocast_predictors() -> list[Component]:
     return [Component("neighbours", "my_pack.neighbours:Neighbours", "The mean of the most similar patients")]
+
+
+@hookimpl
+def myocast_commands() -> list[Command]:
+    return [Command("pulse", "my_pack.pulse:pulse", "my_pack.cli:pulse", "The pulse pressure of each draw")]
+
+
+@hookimpl
+def myocast_report_sections() -> list[ReportComponent]:
+    return [ReportComponent("pulse", "my_pack.pulse:PulseSection", "Pulse pressure", run_kinds=("calibration",))]
