@@ -28,22 +28,26 @@ def table(rows):
     return "\n".join(f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |" for line in lines)
 
 
+def component(entry):
+    parts = [f"### {entry.name}", f"{entry.kind.capitalize()}. {entry.summary}."]
+    for heading, rows in catalogue.details(entry).items():
+        if rows and heading != "option":
+            parts.append(f"{heading.capitalize()}s. A name that ends in `_lfw` exists for other walls and patches too.")
+        if rows:
+            parts.append(table(rows))
+    return parts
+
+
 def reference():
     parts = ["# Reference", "Written by `docs/make_reference.py`. `myocast plugins NAME` shows the same.", "## Studies"]
     for title, keys in STUDY_TABLES.items():
         parts += [f"### {title}", table(catalogue.option_rows(keys))]
     parts.append("## Components")
-    for component in catalogue.components():
-        if component["package"] == "myocast" and component["kind"] not in ("command", "report_section"):
-            parts += [f"### {component['name']}", f"{component['kind'].capitalize()}. {component['summary']}."]
-            for kind, rows in catalogue.details(
-                registry.installed().find(component["name"], component["kind"])
-            ).items():
-                if rows and kind != "option":
-                    parts.append(
-                        f"{kind.capitalize()}s. A name that ends in `_lfw` exists for other walls and patches too."
-                    )
-                parts += [table(rows)] if rows else []
+    entries = [entry for entry in registry.installed().entries if entry.package == "myocast"]
+    for kind in registry.CONTRACTS:
+        if kind != "report_section":  # which have no options
+            for entry in sorted((entry for entry in entries if entry.kind == kind), key=lambda entry: entry.name):
+                parts += component(entry)
     return "\n\n".join([*parts, *adult_defaults()]) + "\n"
 
 

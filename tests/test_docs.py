@@ -1,5 +1,7 @@
 """The manual is true: its code runs, its links lead somewhere, and its reference is current."""
 
+import ast
+import pkgutil
 import re
 import runpy
 import shlex
@@ -25,6 +27,20 @@ def test_the_reference_is_current():
     assert written == (ROOT / "docs" / "reference.md").read_text(), "run python docs/make_reference.py"
 
 
+def test_the_api_page_is_current():
+    written = runpy.run_path(ROOT / "docs" / "make_api.py")["api"]()
+    assert written == (ROOT / "docs" / "api.md").read_text(), "run python docs/make_api.py"
+
+
+def test_every_public_module_is_on_the_api_page_and_every_function_and_class_has_a_docstring():
+    script = runpy.run_path(ROOT / "docs" / "make_api.py")
+    modules = {module.name for module in pkgutil.iter_modules(myocast.__path__)} - {"__main__"}
+    assert modules == set(script["MODULES"])
+    nodes = [script["definition"](*place)[0] for places in script["public_names"]().values() for place in places]
+    definitions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    assert [node.name for node in definitions if not ast.get_docstring(node)] == []
+
+
 @each_page
 def test_links_lead_to_pages_and_headings(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -38,7 +54,7 @@ def test_links_lead_to_pages_and_headings(page):
 def run_blocks(page):
     """In order: `console` lines, `python` code, and `toml` files whose first line is a comment with their name.
 
-    A `sh` block has targets of the Makefile, and a `text` block has equations or a diagram, never a command.
+    A `sh` block has targets of the Makefile, `pyi` has signatures, and `text` has equations or a diagram.
     """
     module = sys.modules["__page__"] = types.ModuleType("__page__")
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
@@ -47,6 +63,8 @@ def run_blocks(page):
         )
         if language == "python":
             exec(code, vars(module))
+        elif language == "pyi":
+            ast.parse(code)
         elif language == "toml":
             tomllib.loads(code)
             if name := re.match(r"# (\S+\.toml)", code):
