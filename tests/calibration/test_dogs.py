@@ -69,7 +69,7 @@ def test_a_scenario_is_compared_draw_by_draw_and_leaves_the_past_alone(kleavelan
     )
     # The forecast shares the past among scenarios, so simulate each by itself too.
     draws = kleaveland.draws().loc[rows.index, :"tau_r_minus"]
-    model = saved_study(kleaveland).model
+    model = saved_study(kleaveland).groups[""].bound
     for name, settings, past in ("repair", {"rmvb@30": np.inf}, "LVEDV@20"), ("paced", {"hr@60": 120}, "LVEDV@45"):
         simulator, table = model.simulator.intervene(model.complete(draws), settings)
         alone = simulator.simulate(table, [past, "LVEDV@90"])

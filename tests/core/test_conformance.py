@@ -27,7 +27,6 @@ from myocast.contracts import (
     Simulator,
     Span,
 )
-from myocast_plugins.calibration.report import fit as report
 from myocast_plugins.cohorts import training
 
 
@@ -71,8 +70,7 @@ BUILT_IN = [
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_conforms(name, monkeypatch):
-    for module in report, training:  # drawing takes most of a small run's time
-        monkeypatch.setattr(module, "write_report", lambda *_: None)
+    monkeypatch.setattr(training, "write_report", lambda *_: None)  # drawing takes most of a small run's time
     component = registry.installed().load(name)(**OPTIONS.get(name, {}))
     for check in testing.checks(component, **INPUTS.get(name, {})):
         check()

@@ -74,8 +74,29 @@ class Simulator(Saved, ABC):
         """The most rows for one call. Progress, interruption and saving all happen between calls."""
         return 1024
 
-    def intervene(self, table: pd.DataFrame, settings: Mapping[str, float]) -> tuple["Simulator", pd.DataFrame]:
-        """Apply a scenario: each dated setting holds from its day on, in place of later values."""
+    def parameter_values(self, table: pd.DataFrame, name: str) -> NDArray[np.float64]:
+        """The value that a parameter has in each row of `table`, of shape (rows,), for settings such as `k@30=2*k`.
+
+        `name` is the parameter at baseline, or on a day. By default the value is the table's latest one up to that
+        day. A simulator that has defaults for its parameters, or ramps them, should give those values too.
+        """
+        base, day = names.split(name)
+        starts = {
+            -1 if start is None else start: names.join(of, start)
+            for of, start in map(names.split, table.columns.tolist())
+            if of == base
+        }
+        begun = [start for start in starts if start <= (-1 if day is None else day)]
+        if not begun:
+            raise InputError(f"{name} has no value here, and the simulator tells no default. Set it or vary it")
+        return table[starts[max(begun)]].to_numpy(float)
+
+    def intervene(self, table: pd.DataFrame, settings: Mapping[str, Any]) -> tuple["Simulator", pd.DataFrame]:
+        """Apply a scenario: each dated setting holds from its day on, in place of later values.
+
+        A setting is a number or, if it is relative to each row's own values, an array of shape (rows,). The result is
+        the simulator and the table that give the scenario's outputs.
+        """
         starts = [names.split(name) for name in settings]
         superseded = [
             column

@@ -1,6 +1,6 @@
 """What only running a simulator can show: that it still gives stored results, and that it reads a dated setting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,24 +15,20 @@ from myocast.execution.executors import Executor
 TRIED_ROWS = 3
 
 
-def still_gives(
-    simulator: Simulator, inputs: pd.DataFrame, stored: pd.DataFrame, tolerance: np.ndarray, executor: Executor
-) -> bool:
-    """Whether these rows give the `stored` outputs again, within [row, output] tolerances or the simulator's noise."""
-    outputs, before = list(stored.columns), stored.to_numpy(float)
+def still_gives(simulate: Callable[[], np.ndarray], before: np.ndarray, tolerance: np.ndarray) -> bool:
+    """Whether `simulate` gives the values that it gave `before`, within the `tolerance` or its own noise.
 
-    def simulated() -> np.ndarray:
-        return batches.all_or_nothing(batches.run(simulator, inputs, outputs, executor), outputs).to_numpy()[:, :-1]
-
-    first = simulated().astype(float)
+    All three arrays have the shape (rows, outputs), with NaN in a failed row.
+    """
+    first = simulate()
     if np.isclose(first, before, rtol=0, atol=np.nan_to_num(tolerance), equal_nan=True).all():
         return True
-    noise, change = pd.DataFrame(simulated().astype(float) - first), pd.DataFrame(first - before)
+    noise, change = pd.DataFrame(simulate() - first), pd.DataFrame(first - before)
     spread = np.sqrt((noise**2).mean())
     if not (spread > 0).any():
         return False
     # A few rows measure the noise roughly, so the margin widens for them.
-    margin = (3 + 12 / len(inputs)) * spread / np.sqrt(len(inputs)) + pd.DataFrame(tolerance).max()
+    margin = (3 + 12 / len(before)) * spread / np.sqrt(len(before)) + pd.DataFrame(tolerance).max()
     return not ((change.mean().abs() > margin) | (np.sqrt((change**2).mean()) > spread + margin)).any()
 
 

@@ -1,13 +1,11 @@
 """The frame of a report: one self-contained page of sections."""
 
 from myocast.reporting.page import cell_text, save_pictures, sections_or_fault, settings_section, write_report
-from myocast.reporting.pictures import MOST_PANELS, against_observations, fans, panels
+from myocast.reporting.pictures import MOST_PANELS, panels
 
 __all__ = [
     "MOST_PANELS",
-    "against_observations",
     "cell_text",
-    "fans",
     "panels",
     "save_pictures",
     "sections_or_fault",

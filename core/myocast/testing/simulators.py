@@ -99,7 +99,7 @@ def emulator(component: Emulator) -> Suite:
 def calibrator(component: Calibrator) -> Suite:
     def calibrate() -> pd.DataFrame:
         with as_table(component) as table, tempfile.TemporaryDirectory() as folder:
-            return myocast.calibrate(_plane_study(calibrator=table), folder).draws()
+            return myocast.calibrate(_plane_study(calibrator=table), folder, report=False).draws()
 
     draws = cache(calibrate)
 

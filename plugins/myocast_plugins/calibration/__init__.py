@@ -1,6 +1,6 @@
 """The calibration pack: simulate, calibrate and forecast, for any simulator."""
 
-from myocast import Command, Component, hookimpl
+from myocast import Command, Component, ReportComponent, hookimpl
 
 
 @hookimpl
@@ -69,6 +69,30 @@ def myocast_calibrators() -> list[Component]:
 def myocast_explainers() -> list[Component]:
     return [
         Component("sobol", f"{__name__}.sensitivity.sobol:Sobol", "Sobol indices of a simulator, on SALib"),
+    ]
+
+
+@hookimpl
+def myocast_report_sections() -> list[ReportComponent]:
+    return [
+        ReportComponent(
+            "calibration-fit",
+            f"{__name__}.report.fit:CalibrationReport",
+            "The draws beside the observations, and what the data pin down",
+            run_kinds=("calibration",),
+        ),
+        ReportComponent(
+            "forecast-outcomes",
+            f"{__name__}.report.forecast:ForecastReport",
+            "A forecast's curves, chances and outcomes",
+            run_kinds=("forecast",),
+        ),
+        ReportComponent(
+            "sobol-indices",
+            f"{__name__}.report.sobol:SobolReport",
+            "Sobol indices, as a figure and a table",
+            run_kinds=("calibration", "explanation"),
+        ),
     ]
 
 

@@ -9,6 +9,7 @@ from typer import Option
 import myocast
 from myocast.cli import (
     Jobs,
+    NoReport,
     Options,
     Out,
     OutFile,
@@ -26,6 +27,7 @@ from myocast.cli import (
 )
 from myocast.errors import InputError, NoResult
 
+Outputs = Annotated[str | None, Option(metavar="A,B@90", help="The outputs to compute, or 'all'.")]
 Preset = Annotated[str | None, Option(metavar="NAME_OR_FILE", help="Short for --option preset=...")]
 
 
@@ -37,10 +39,12 @@ def with_preset(options: dict[str, Any], preset: str | None) -> dict[str, Any]:
 
 def simulate(
     preset: Preset = None,
-    settings: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fix a parameter.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A number, or as in 0.8*ras.")
+    ] = None,
     table: Annotated[Path | None, Option(metavar="IN.csv", help="A row of parameters for each heart.")] = None,
     days: Annotated[str | None, Option(metavar="0,30,90", help="Days to report besides the baseline.")] = None,
-    outputs: Annotated[str | None, Option(metavar="A,B@90", help="The outputs to compute, or 'all'.")] = None,
+    outputs: Outputs = None,
     out: OutFile = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw into a .png, .svg or .pdf file.")] = None,
     traces: Annotated[Path | None, Option(metavar="FILE.csv", help="Write whole-beat traces.")] = None,
@@ -79,11 +83,12 @@ def calibrate(
     option: Options = None,
     seed: Seed = None,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a simulator to observations. An unfinished run in --out is resumed."""
-    shared: dict[str, Any] = {"overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+    shared: dict[str, Any] = {"overwrite": overwrite, "report": not no_report, "jobs": jobs, "scheduler": scheduler}
     print_answer(myocast.calibrate(study, out, seed=seed, options=pairs(option), **shared))
 
 
@@ -91,6 +96,8 @@ def forecast(
     run: RunFolder,
     out: Out,
     days: Annotated[str | None, Option(metavar="30,90", help="The days to forecast.")] = None,
+    group: Annotated[str | None, Option(metavar="NAME", help="The group to forecast, if there are several.")] = None,
+    outputs: Outputs = None,
     borrow: Annotated[list[str] | None, Option(metavar="RUN2:STAGE", help="Take that stage's parameters.")] = None,
     scenario: Annotated[list[str] | None, Option(metavar="NAME:SETTINGS", help="As in repair:rmvb@30=inf")] = None,
     against: Annotated[Path | None, Option(metavar="OBS.csv", help="Observations to compare with.")] = None,
@@ -98,10 +105,12 @@ def forecast(
     trust: Trust = False,
     seed: Seed = None,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Simulate a calibration's draws forward."""
     asked: dict[str, Any] = {"borrow": borrow or (), "scenario": scenario or (), "chance": chance or ()}
+    asked |= {"group": group, "outputs": outputs, "against": against}
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
-    print_answer(myocast.forecast(run, days or (), out=out, against=against, trust=trust, **asked, **shared))
+    print_answer(myocast.forecast(run, days or (), out=out, trust=trust, report=not no_report, **asked, **shared))

@@ -2,21 +2,30 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from myocast import names
 from myocast.errors import InputError, located, unknown
+from myocast.execution import BoundSimulator
 from myocast.tables import Source, numbers, read_table, row_name, table_name
+from myocast_plugins.calibration.groups import UNGROUPED
+from myocast_plugins.calibration.observables import Observable, is_expression
 
-COLUMNS = ("output", "day", "mean", "sd", "discrepancy")
+COLUMNS = ("output", "day", "mean", "sd", "discrepancy", "group")
+NUMBERS = ("day", "mean", "sd", "discrepancy")
 NOTES = ("unit", "units", "note", "notes", "comment", "comments", "remarks", "source")  # for the reader's eyes only
 Limits = dict[str, tuple[float, float]]
 
 
 def read_observations(source: Source) -> tuple[pd.DataFrame, Limits]:
-    """`mean`, `sd` and `discrepancy` by the output's name with its day, and any limits that the table holds."""
+    """A table's observations, and any limits that it holds.
+
+    The observations have `mean`, `sd`, `discrepancy` and, if the table has it, `group`. Their index is the output's
+    name with its day, or the text of an expression.
+    """
     table = read_table(source)
     table = table.rename(columns=lambda name: str(name).strip().lower())
     with located(table_name(source, "observations")):
@@ -32,6 +41,35 @@ def total_sd(observations: pd.DataFrame) -> pd.DataFrame:
     return observations[["mean"]].assign(sd=np.hypot(observations["sd"], observations["discrepancy"]))
 
 
+def rows_of_group(observations: pd.DataFrame, group: str) -> pd.DataFrame:
+    """The rows that name this group or none, without the column `group`."""
+    if "group" not in observations:
+        return observations
+    named = observations["group"]
+    if group == UNGROUPED and (named != "").any():
+        raise InputError(f"the column `group` names {named.max()!r}, but the study has no [[group]]")
+    own = observations[named.isin([group, ""]).to_numpy()].drop(columns="group")
+    if own.empty:
+        raise InputError(f"no row is of the group {group!r}. The groups are {', '.join(named.unique())}")
+    return own
+
+
+def check_mean(observable: Observable, mean: float, bound: BoundSimulator) -> None:
+    """Refuse a mean that its output can never have."""
+    if observable.expression is None and not (quantity := bound.output(observable.name)[1]).allows(mean):
+        raise InputError(
+            f"the mean of {observable.name} is {mean:g}, but must be {quantity.allowed}. Is the unit right?"
+        )
+
+
+def distinct_labels(labels: Iterable[str]) -> "pd.Index[str]":
+    """The index of a table of observations, in which none may be given twice."""
+    index = pd.Index(list(labels), name="output", dtype="str")
+    if index.has_duplicates:
+        raise InputError(f"{index[index.duplicated()][0]!r} is given twice")
+    return index
+
+
 def _checked(table: pd.DataFrame) -> pd.DataFrame:
     for column in table.columns:
         if column not in COLUMNS + NOTES:
@@ -41,22 +79,40 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
             raise InputError(f"the column {column!r} is missing. The columns are {', '.join(COLUMNS)}")
     if table.empty:
         raise InputError("there are no observations")
+    has_groups = "group" in table
     table = table.reindex(columns=COLUMNS)
     table["day"] = table["day"].mask(table["day"].astype("str").str.lower() == "baseline")
-    values = pd.DataFrame({column: numbers(table, column) for column in COLUMNS[1:]}).fillna({"discrepancy": 0})
+    values = pd.DataFrame({column: numbers(table, column) for column in NUMBERS}).fillna({"discrepancy": 0})
     labels = []
     for position, (output, (day, mean, sd, discrepancy)) in enumerate(zip(table["output"], values.values, strict=True)):
         with located(row_name(table, position)):
             if not isinstance(output, str) or not output:
                 raise InputError("the output's name is missing")
-            labels.append(names.canonical(output if math.isnan(day) else names.join(output, names.parse_day(day))))
+            labels.append(_with_day(output, day))
             if not math.isfinite(mean):
                 raise InputError(f"the mean of {labels[-1]} is {mean}, but must be a number")
             if not 0 < sd < math.inf:
                 raise InputError(f"the sd of {labels[-1]} is {sd:g}, but must be a positive number")
             if not 0 <= discrepancy < math.inf:
                 raise InputError(f"the discrepancy of {labels[-1]} is {discrepancy:g}, but must be 0 or more")
-    return values.drop(columns="day").set_axis(pd.Index(names.distinct(labels), name="output"))
+    if has_groups:
+        values["group"] = table["group"].map(_group_name)
+    return values.drop(columns="day").set_axis(pd.Index(labels, name="output"))
+
+
+def _with_day(output: str, day: float) -> str:
+    if not is_expression(output):
+        return names.canonical(output if math.isnan(day) else names.join(output, names.parse_day(day)))
+    if not math.isnan(day):
+        raise InputError(f"{output!r} is an expression, so its day must be empty. Give its names days, as in y@30 / y")
+    return output
+
+
+def _group_name(cell: object) -> str:
+    """A spreadsheet holds a subject's number as a float."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else f"{cell:.15g}"
+    return "" if cell is None else str(cell).strip()
 
 
 def _from_wide(table: pd.DataFrame) -> pd.DataFrame:

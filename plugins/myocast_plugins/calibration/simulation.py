@@ -9,11 +9,12 @@ import pandas as pd
 
 from myocast import execution, names
 from myocast.errors import InputError, located
-from myocast.execution import Model, executor_for, progress, refuse_unread_days
+from myocast.execution import BoundSimulator, executor_for, progress, refuse_unread_days
 from myocast.files import PathLike
 from myocast.reporting import save_pictures
 from myocast.runs import check_destinations
 from myocast.tables import Source, frame, numbers, read_table, table_name
+from myocast_plugins.calibration.groups import bind_simulator
 
 Table = Source | None
 ID = "id"  # the one column that is passed through unread
@@ -37,7 +38,7 @@ def simulate(
     table: `use`, `set` and the simulator's options, such as `preset`.
     """
     chosen, given, inputs, day_list = _read_request(table, days, simulator)
-    wanted = _wanted(chosen, outputs, day_list)
+    wanted = wanted_outputs(chosen, outputs, day_list)
     check_size(len(inputs), len(wanted))
     with executor_for(jobs, scheduler) as executor, progress("Simulating", len(inputs) * (len(inputs) > 99)) as update:
         refuse_unread_days(chosen.simulator, inputs, inputs.columns.tolist(), wanted, executor)
@@ -70,7 +71,7 @@ def plot(table: Table = None, *, out: PathLike, days: Iterable[float] | str | No
     save_pictures([chosen.simulator.picture(inputs, day_list)], out)
 
 
-def _valid_rows(chosen: Model, inputs: pd.DataFrame) -> np.ndarray:
+def _valid_rows(chosen: BoundSimulator, inputs: pd.DataFrame) -> np.ndarray:
     invalid = execution.invalid_rows(chosen.simulator, inputs)
     if invalid and len(invalid) == len(inputs):
         raise InputError(invalid[0])
@@ -98,8 +99,8 @@ def read_days(days: Iterable[float] | str) -> list[float]:
 
 def _read_request(
     table: Table, days: Iterable[float] | str | None, simulator: Mapping[str, Any]
-) -> tuple[Model, pd.DataFrame, pd.DataFrame, list[float]]:
-    chosen = Model.from_table(simulator, Path())
+) -> tuple[BoundSimulator, pd.DataFrame, pd.DataFrame, list[float]]:
+    chosen = bind_simulator(simulator, Path())
     if table is None:
         table = frame(np.empty((1, 0)), [])
     given = read_table(table)
@@ -110,14 +111,14 @@ def _read_request(
         if any(kind.kind not in "fiub" for kind in inputs.dtypes):
             inputs = pd.DataFrame({name: numbers(given, name) for name in columns})
     inputs = chosen.complete(inputs, free)
-    return chosen, given, inputs, names.days_of([*free, *chosen.fixed]) if days is None else read_days(days)
+    return chosen, given, inputs, names.days_of([*free, *chosen.settings]) if days is None else read_days(days)
 
 
 def _is_id(column: object) -> bool:
     return str(column).lower() == ID
 
 
-def _wanted(chosen: Model, outputs: Sequence[str] | str | None, days: list[float]) -> list[str]:
+def wanted_outputs(chosen: BoundSimulator, outputs: Sequence[str] | str | None, days: list[float]) -> list[str]:
     if outputs is None:
         return chosen.simulator.default_outputs(days)
     listed = outputs.split(",") if isinstance(outputs, str) else list(outputs)

@@ -17,7 +17,9 @@ from myocast.execution import Executor, executor_for, failure_counts
 from myocast.files import PathLike
 from myocast.reporting import save_pictures, settings_section, write_report
 from myocast.runs import check_destinations
-from myocast.tables import Marks, Source, table_name
+from myocast.tables import Source, table_name
+from myocast_plugins.cohorts.data import reading
+from myocast_plugins.cohorts.data.reading import Marks
 
 
 def features(
@@ -99,9 +101,9 @@ def patient_rows(ids: "pd.Series[str] | None", count: int, patient: str) -> np.n
 def _read(
     source: Source, id: str | None, patient: str | None, missing: Mapping[str, Marks] | Marks
 ) -> tuple[pd.DataFrame, str | None]:
-    table = tables.read_rows(source, id, missing)
+    table = reading.read_rows(source, id, missing)
     with located(table_name(source)):
-        id_column = tables.id_column(table, id)
+        id_column = reading.id_column(table, id)
         if patient is not None:
             ids = tables.identifiers(table[id_column]) if id_column else None
             table = table.iloc[patient_rows(ids, len(table), patient)]

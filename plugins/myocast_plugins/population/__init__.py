@@ -18,9 +18,10 @@ from scipy.special import ndtr
 from myocast import InputError
 from myocast.contracts import OK, Array, Box, Quantity, Range
 from myocast.errors import NoResult, located
-from myocast.execution import Model, all_or_nothing, failure_counts, run_here
+from myocast.execution import BoundSimulator, all_or_nothing, failure_counts, run_here
 from myocast.options import Saved, option
 from myocast.tables import find_column, has_column
+from myocast_plugins.calibration.groups import bind_simulator
 from myocast_plugins.heart import units
 from myocast_plugins.heart.triseg import TriSeg
 from myocast_plugins.heart.triseg.preset import BUILT_IN
@@ -82,8 +83,8 @@ class Population(Saved):
         return table | {"set": {**table.get("set", {}), **self.set}}
 
     @cached_property
-    def model(self) -> Model:
-        return Model.from_table(self.simulator_table, Path())
+    def model(self) -> BoundSimulator:
+        return bind_simulator(self.simulator_table, Path())
 
     @cached_property
     def box(self) -> Box:
@@ -108,7 +109,7 @@ class Population(Saved):
         simulator = self.model.simulator
         assert isinstance(simulator, TriSeg)
         preset = simulator.heart.preset
-        return parameter in self.model.fixed or (
+        return parameter in self.model.settings or (
             preset.bases[-1] not in BUILT_IN and parameter in preset.layers[-1].baseline
         )
 
@@ -194,7 +195,7 @@ class Population(Saved):
         if self.is_heart and outputs:
             sure = [name for name in outputs if name not in adults.AMBIGUOUS and has_column(table, f"{name}_sd")]
             sure = [name for name in sure if not self.is_invasive(name)]
-            named = [*self.recognised, *sure, *(name for name in adults.KNOWN if name not in self.model.fixed)]
+            named = [*self.recognised, *sure, *(name for name in adults.KNOWN if name not in self.model.settings)]
         else:
             named = list(outputs or ()) or [name[:-3] for name in table.columns if name.endswith("_sd")]
         if parameters := [name for name in self.errors if self.is_parameter(name)]:

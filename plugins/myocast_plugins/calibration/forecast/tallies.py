@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from myocast.contracts import OK
-from myocast_plugins.calibration.forecast.chances import Chance
 from myocast_plugins.calibration.forecast.scenarios import UNCHANGED
+from myocast_plugins.calibration.observables import Observable
 
 Results = Mapping[str, pd.DataFrame]
 SPREAD = ["median", "lower", "upper"]
@@ -27,23 +26,24 @@ def outcomes(results: Results, outputs: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(spreads.reshape(-1, len(SPREAD)), keys, SPREAD).reset_index()
 
 
-def chances(results: Results, conditions: Sequence[Chance]) -> pd.DataFrame:
-    """`probability` is among the draws that ran. `lower` counts the failed ones against, and `upper` for."""
+def chances(results: Results, truths: Sequence[tuple[Observable, Mapping[str, np.ndarray]]]) -> pd.DataFrame:
+    """`probability` is among the draws that ran. `lower` counts the failed ones against, and `upper` for.
+
+    `truths` has each condition, with whether it holds in each draw of each scenario.
+    """
     rows = []
-    for chance in conditions:
+    for chance, holds in truths:
+        assert chance.expression
+        text = chance.expression.text
         for scenario, result in results.items():
-            ran = (result["status"] == OK).to_numpy() | _reached(result, chance.names)
-            true, failed, draws = int((chance.holds(result) & ran).sum()), int((~ran).sum()), len(result)
+            # A draw that fails on a later day still has the values that the condition needs.
+            ran = result[list(chance.outputs)].notna().all(axis=1).to_numpy()
+            true, failed, draws = int((holds[scenario] & ran).sum()), int((~ran).sum()), len(result)
             share = true / ran.sum() if ran.any() else np.nan
-            rows.append([chance.text, scenario, share, true / draws, (true + failed) / draws, true, failed, draws])
+            rows.append([text, scenario, share, true / draws, (true + failed) / draws, true, failed, draws])
     return pd.DataFrame(
         rows, columns=["chance", "scenario", "probability", "lower", "upper", "true", "failed", "draws"]
     )
-
-
-def _reached(result: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
-    """Which draws have all of these values, as one that fails on a later day does."""
-    return result[list(set(names))].notna().all(axis=1).to_numpy()
 
 
 def differences(results: Results, outputs: Sequence[str]) -> pd.DataFrame:

@@ -1,29 +1,41 @@
-"""Draws' outputs over time, for the fans in reports."""
+"""The draws' outputs over time: the table that a run saves, and its figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from myocast import execution, names
-from myocast.contracts import Simulator, look_up
+from myocast.contracts import Picture, Simulator, look_up
 from myocast.execution import Executor
+from myocast_plugins.calibration.report.pictures import bands, fans
 
+CURVES = "curves"  # the table's name
 MOST_CURVES = 512
 
 
-def curves(
+def curves_table(
     simulator: Simulator, inputs: pd.DataFrame, known: pd.DataFrame, bases: Sequence[str], executor: Executor
 ) -> pd.DataFrame:
-    """The outputs named by `bases`: as far as known, or on more days where the simulator finds that cheap."""
-    columns = [name for name in known.columns if names.split(name)[0] in bases]
-    days = names.days_of(columns)
+    """A row with `output`, `unit`, `lower`, `median` and `upper` for each of the outputs `bases` on each day.
+
+    The days are those of the `known` results for these `inputs`, and more where the simulator finds that cheap.
+    """
+    draws = known[[name for name in known.columns if names.split(name)[0] in bases]]
+    days = names.days_of(draws.columns)
     more_days = simulator.curve_days(list(inputs.columns), days[-1]) if days else ()
-    if not more_days or len(days) > 4 * len(more_days):
-        return known[columns]
-    outputs = names.on_days(bases, sorted({*days, *more_days}))
-    return execution.run(simulator, inputs.head(MOST_CURVES), outputs, executor)[outputs]
+    if more_days and len(days) <= 4 * len(more_days):
+        outputs = names.on_days(bases, sorted({*days, *more_days}))
+        draws = execution.run(simulator, inputs.head(MOST_CURVES), outputs, executor)[outputs]
+    ordered = sorted(draws.columns, key=lambda name: bases.index(names.split(name)[0]))
+    table = bands(draws[ordered]).rename_axis("output").reset_index()
+    table.insert(1, "unit", [look_up("output", name, simulator.outputs())[1].unit for name in ordered])
+    return table
 
 
-def output_labels(simulator: Simulator, bases: Sequence[str]) -> dict[str, str]:
-    units = {base: look_up("output", base, simulator.outputs())[1].unit for base in bases}
-    return {base: f"{base} ({unit})" if unit else base for base, unit in units.items()}
+def curves_picture(curves: Mapping[str, pd.DataFrame], observations: pd.DataFrame, whose: str) -> Picture:
+    """A panel for each output, with a band for each of the `curves` tables, and the observations."""
+    first = next(iter(curves.values()))
+    units = {names.split(name)[0]: unit for name, unit in first.set_index("output")["unit"].items()}
+    labels = {base: f"{base} ({unit})" if pd.notna(unit) else base for base, unit in units.items()}
+    caption = f"{whose} median and 90% band. The baseline is drawn just before day 0."
+    return fans({name: table.set_index("output") for name, table in curves.items()}, observations, labels, caption)

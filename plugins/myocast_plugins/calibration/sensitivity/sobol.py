@@ -1,7 +1,7 @@
 """The `sobol` explainer: variance-based sensitivity indices, on SALib."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,8 @@ from myocast.execution import failure_counts
 from myocast.options import option
 from myocast_plugins.calibration.designs import sobol_points
 from myocast_plugins.calibration.emulators.validation import FEWEST_RUNS, fit_and_validate
+from myocast_plugins.calibration.report.sobol import NOISE, SOBOL, total_indices
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-NOISE = "(noise)"  # in place of a parameter
 FIRST_REPEATS, MOST_REPEATS = 8, 16_384
 
 
@@ -49,15 +46,13 @@ class Sobol(Explainer):
         result = bench.simulate(box.table(points), outputs) if direct else trial
         assert result is not None
         failed = int((result["status"] != OK).sum())
-        failures = [f"{failed:,} of {len(result):,} runs failed: {failure_counts(result['status'])}."] * bool(failed)
+        failures = f"{failed:,} of {len(result):,} runs failed: {failure_counts(result['status'])}." if failed else ""
         noise = _noise_variance(box.table(points if direct else design), result, bench)
         notes: list[str] = []
         pictures: list[Picture] = []
         if failed or not direct:
             if trial is None:
-                raise NoResult(
-                    f'{failures[0]} Sobol indices need every run. Narrow the ranges, or use on = "emulator".'
-                )
+                raise NoResult(f'{failures} Sobol indices need every run. Narrow the ranges, or use on = "emulator".')
             result, notes, pictures = _emulated(box, design, trial, points, bench, failures)
 
         bench.say("computing the indices")
@@ -71,17 +66,16 @@ class Sobol(Explainer):
                 f"{row.total:.0%} of {row.output}" for row in table[table["parameter"] == NOISE].itertuples()
             )
             notes.append(f"The simulator is noisy. Its noise is {shares}, and is no part of any parameter's index.")
-        total = table.pivot(index="parameter", columns="output", values="total").loc[list(box), list(outputs)]
-        sections = [Section("Sobol indices", [_picture(total.clip(lower=0)), table, *pictures])]
-        return Explanation(total.max(axis=1).clip(0, 1), {"sobol": table}, sections, notes)
+        importance = total_indices(table).max(axis=1).clip(0, 1)
+        return Explanation(importance, {SOBOL: table}, [Section("The emulator of the indices", pictures)], notes)
 
 
 def _emulated(
-    box: Box, design: Array, trial: pd.DataFrame, points: Array, bench: Bench, failures: list[str]
+    box: Box, design: Array, trial: pd.DataFrame, points: Array, bench: Bench, failures: str
 ) -> tuple[pd.DataFrame, list[str], list[Picture]]:
     ran = (trial["status"] == OK).to_numpy()
     if ran.sum() < FEWEST_RUNS:
-        raise NoResult(f"Too few runs succeed. {failures[0]}")
+        raise NoResult(f"Too few runs succeed. {failures}")
     bench.say("emulating")
     inputs = pd.DataFrame(design[ran], columns=list(box))
     validated = fit_and_validate(bench.emulator, inputs, trial[ran].drop(columns="status"), bench.rng("emulator"))
@@ -93,7 +87,7 @@ def _emulated(
     )
     return (
         means,
-        [note, *(f"{line} The emulator fills in for them." for line in failures)],
+        [note, f"{failures} The emulator fills in for them."] if failures else [note],
         [validated.picture("of the design")],
     )
 
@@ -134,20 +128,3 @@ def _indices(
         own = pd.DataFrame({"output": [outputs.name], "parameter": NOISE, "first": share, "total": share})
         table = pd.concat([table, own])
     return table
-
-
-def _picture(total: pd.DataFrame) -> Picture:
-    shares = (total / total.sum()).fillna(0).mean(axis=1).sort_values(ascending=False)
-    ranked = total.loc[shares.index]
-
-    def draw(figure: "Figure") -> None:
-        heat, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3, 1])
-        image = heat.imshow(ranked, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-        heat.set_xticks(range(ranked.shape[1]), ranked.columns, rotation=45, ha="right", rotation_mode="anchor")
-        heat.set_yticks(range(len(ranked)), ranked.index)
-        figure.colorbar(image, ax=heat, location="top", shrink=0.5, label="total index")
-        bars.barh(range(len(shares)), shares)
-        bars.set_xlabel("mean share")
-
-    caption = "Total indices, and the ranking by each parameter's mean share of an output's total indices."
-    return Picture(draw, caption, (9, 2.4 + 0.32 * len(total)))

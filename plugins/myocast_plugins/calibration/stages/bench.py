@@ -6,33 +6,72 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from attrs import Factory, define
+from attrs import Factory, define, evolve, field, setters
 
 from myocast import execution
 from myocast.contracts import OK, Emulator
 from myocast.errors import InputError
-from myocast.execution import Executor, Model, seeded
+from myocast.execution import Executor, seeded
+from myocast.tables import frame
+from myocast_plugins.calibration.groups import Group
+from myocast_plugins.calibration.observables import Observable, needed_outputs, observe
 from myocast_plugins.calibration.stages.store import Store
+from myocast_plugins.calibration.study import Study
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 @define
-class StageBench:
-    """Implements `myocast.contracts.Bench`."""
+class GroupRuns:
+    """One group's simulations in one stage. Stored results are used, and new ones are stored."""
 
-    model: Model
+    group: Group
+    store: Store
+    executor: Executor
+    budget: int | None
+    given_outputs: set[str] = Factory(set)  # that some run has had
+
+    def observe(self, parameters: pd.DataFrame, observables: Mapping[str, Observable]) -> pd.DataFrame:
+        """The `observables` and `status` for each row of the study's `parameters`."""
+        simulator, outputs = self.group.bound.simulator, needed_outputs(observables.values())
+        inputs = self.group.inputs(parameters)
+        known = self.store.take(inputs, outputs)
+        new = inputs.drop(index=known.index)
+        result = execution.run(
+            simulator,
+            new,
+            outputs,
+            self.executor,
+            most_rows=self.budget and max(self.budget // 1000, 1),  # a budget means dear runs, so save each at once
+            done=lambda rows, results: self.store.add(rows, execution.all_or_nothing(results, outputs)),
+            outputs_exist=self.given_outputs.issuperset(outputs),
+        )
+        result = execution.all_or_nothing(result, outputs).set_axis(new.index)
+        if (result["status"] == OK).any():
+            self.given_outputs.update(outputs)
+        return observe(
+            observables, simulator, inputs, pd.concat([known, result]).sort_index() if len(known) else result
+        )
+
+
+@define
+class StageBench:
+    """Implements `myocast.contracts.Bench`. One run is one row of parameters, simulated in each group that is asked."""
+
+    study: Study
     build_emulator: Callable[[], Emulator]
     executor: Executor
-    store: Store
+    groups: Mapping[str, GroupRuns]
     say: Callable[[str], None]
-    seed: int
     stage: str
     budget: int | None
-    screened: Mapping[str, float] = Factory(dict)  # parameters that a screen has fixed
+    screened: Mapping[str, float] = field(factory=dict, on_setattr=setters.frozen)  # parameters that a screen has fixed
     simulations: int = 0
-    given_outputs: set[str] = Factory(set)  # that some run has had
+
+    def with_screened(self, values: Mapping[str, float]) -> "StageBench":
+        """A bench that goes on from this one's budget, with these parameters fixed too."""
+        return evolve(self, screened={**self.screened, **values})
 
     @property
     def emulator(self) -> Emulator:
@@ -46,25 +85,24 @@ class StageBench:
         if len(table) > self.runs_left:
             raise InputError(f"the budget of {self.budget} simulator runs is too small: {len(table)} more are needed")
         self.simulations += len(table)
-        inputs = self.model.complete(table.assign(**self.screened))
-        known = self.store.take(inputs, outputs)
-        new = inputs.drop(index=known.index)
-        result = execution.run(
-            self.model.simulator,
-            new,
-            outputs,
-            self.executor,
-            most_rows=self.budget and max(self.budget // 1000, 1),  # a budget means dear runs, so save each at once
-            done=lambda rows, results: self.store.add(rows, execution.all_or_nothing(results, outputs)),
-            outputs_exist=self.given_outputs.issuperset(outputs),
-        )
-        result = execution.all_or_nothing(result, outputs).set_axis(new.index)
-        if (result["status"] == OK).any():
-            self.given_outputs.update(outputs)
-        return (pd.concat([known, result]).sort_index() if len(known) else result).set_axis(table.index)
+        parameters = table.assign(**self.screened)
+        values, status = np.full((len(table), len(outputs)), np.nan), np.full(len(table), OK, object)
+        columns = {label: column for column, label in enumerate(outputs)}
+        for name, runs in self.groups.items():
+            observables = self.study.observables(runs.group, outputs)
+            rows = np.flatnonzero(status == OK)  # a row that has failed in one group is not simulated in the others
+            if observables and len(rows):
+                with runs.group.in_errors():
+                    result = runs.observe(parameters.iloc[rows], observables)
+                values[np.ix_(rows, [columns[label] for label in observables])] = result.iloc[:, :-1].to_numpy(float)
+                status[rows] = [
+                    own if own == OK or not name else f"{own} (in {name})" for own in result["status"].tolist()
+                ]
+        values[status != OK] = np.nan
+        return frame(values, outputs, status).set_axis(table.index)
 
     def rng(self, *keys: str | int) -> np.random.Generator:
-        return seeded(self.seed, self.stage, *keys)
+        return seeded(self.study.seed, self.stage, *keys)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return self.executor.map_here(function, items)

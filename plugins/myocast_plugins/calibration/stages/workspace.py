@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from myocast import runs
 from myocast.components import Choice
-from myocast.contracts import Box
 from myocast.execution import Executor, executor_for, progress, refuse_unread_days
 from myocast.files import PathLike
-from myocast_plugins.calibration.stages.bench import StageBench
+from myocast_plugins.calibration.observables import needed_outputs
+from myocast_plugins.calibration.stages.bench import GroupRuns, StageBench
 from myocast_plugins.calibration.stages.store import Store
 from myocast_plugins.calibration.study import StageSpec, Study
 
@@ -28,18 +28,26 @@ class Workspace:
     stores: list[Store] = Factory(list)
 
     def bench(self, stage: StageSpec) -> StageBench:
-        store = Store(self.writer.path(f"{stage.name}/simulations"), self.study.model, self.executor)
-        self.stores.append(store)
+        """The stage's bench, with the simulations that an unfinished run has left for it."""
+        simulations = {}
+        for name, group in self.study.groups.items():
+            folder = self.writer.path("/".join(filter(None, [stage.name, name, "simulations"])))
+            self.stores.append(Store(folder, group.bound, self.executor))
+            simulations[name] = GroupRuns(group, self.stores[-1], self.executor, stage.budget)
         return StageBench(
-            self.study.model,
+            self.study,
             cache(lambda: self.study.emulator().component),
             self.executor,
-            store,
+            simulations,
             lambda doing: self.update(description=f"{stage.name}: {doing}"),
-            self.study.seed,
             stage.name,
             stage.budget,
         )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the report lists of the study."""
+        return {key: value for key, value in self.writer.summary["study"].items() if key != "stage"}
 
     @property
     def resumption(self) -> list[str]:
@@ -69,14 +77,17 @@ def workspace(
         threadpool_limits(1, "blas"),  # we parallelise at one level, and results must not depend on the cores
         progress("Starting") as update,
     ):
-        for choice in study.model.choice, *choices.values():
+        for choice in *(group.bound.choice for group in study.groups.values()), *choices.values():
             writer.copy(choice.copies())
         _refuse_unread_days(study, executor)
         yield Workspace(study, writer, executor, update)
 
 
 def _refuse_unread_days(study: Study, executor: Executor) -> None:
-    box = Box({name: span for stage in study.stages for name, span in stage.vary.items()})
-    inputs = study.model.complete(box.table(np.outer([0.5, 0.25, 0.75], np.ones(len(box)))))
-    outputs = [name for stage in study.stages for name in stage.observations.index]
-    refuse_unread_days(study.model.simulator, inputs, list(inputs.columns), outputs, executor)
+    box = study.box()
+    parameters = box.table(np.outer([0.5, 0.25, 0.75], np.ones(len(box))))
+    for group in study.groups.values():
+        with group.in_errors():
+            inputs = group.inputs(parameters)
+            if outputs := needed_outputs(study.observables(group, study.observations().index).values()):
+                refuse_unread_days(group.bound.simulator, inputs, list(inputs.columns), outputs, executor)

@@ -10,6 +10,7 @@ import pandas as pd
 from myocast import names, reporting
 from myocast.contracts import OK, Picture
 from myocast.errors import NoResult
+from myocast_plugins.calibration.report.pictures import bands, fans
 from myocast_plugins.heart.triseg.anatomy import Anatomy
 from myocast_plugins.heart.triseg.heart import TRACE_SAMPLES, Heart
 
@@ -88,7 +89,7 @@ def overview(heart: Heart, table: pd.DataFrame, days: Sequence[float], curve_day
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
         _wiggers(next(parts), heart.traces(first, shown[-1:]).tail(TRACE_SAMPLES), _title(max(days, default=None)))
         if growth:
-            reporting.fans({"median": courses[ran]}, pd.DataFrame(), growth, "").draw(growth_part := next(parts))
+            fans({"median": bands(courses[ran])}, pd.DataFrame(), growth, "").draw(growth_part := next(parts))
             growth_part.legends.clear()
         if eyes:
             part = next(parts)

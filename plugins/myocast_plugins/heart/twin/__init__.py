@@ -13,7 +13,8 @@ from myocast import InputError, NoResult
 from myocast.contracts import OK, Features, Featurizer, Workers
 from myocast.execution import failure_counts, seeded
 from myocast.options import option
-from myocast.tables import category, find_column, has_column, is_free_text
+from myocast.tables import find_column, has_column
+from myocast_plugins.cohorts.data.columns import category, is_free_text
 from myocast_plugins.heart.twin import report
 from myocast_plugins.heart.twin.fitting import QUANTILES, Fitter, likelihood_terms
 from myocast_plugins.heart.twin.measurements import Measurements, check_units, read_measurements

@@ -1,0 +1,164 @@
+"""What a forecast saves: its tables, its answer in words, and what its report cannot make later."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from myocast import names, runs
+from myocast.contracts import OK, Array, Section
+from myocast.execution import Executor, failure_counts
+from myocast.reporting import cell_text, sections_or_fault
+from myocast_plugins.calibration.forecast import tallies
+from myocast_plugins.calibration.forecast.request import Request
+from myocast_plugins.calibration.forecast.scenarios import UNCHANGED
+from myocast_plugins.calibration.forecast.tallies import Results
+from myocast_plugins.calibration.observables import Observable
+from myocast_plugins.calibration.report.curves import CURVES, curves_table
+from myocast_plugins.calibration.report.forecast import OBSERVED
+
+MOST_SHOWN = 6  # outputs in the figure and the tables, unless the user has picked more
+
+
+def save_results(request: Request, results: Results, writer: runs.RunWriter, executor: Executor, report: bool) -> None:
+    """Write the tables and finish the run. It has no result if every draw has failed."""
+    writer.table("forecast", _forecast_rows(request, results))
+    observations = _observed_outputs(request)
+    outputs = list(results[UNCHANGED].columns.drop("status"))
+    bases = _shown_bases(request, list(observations.index), outputs)
+    shown = [name for base in bases for name in outputs if names.split(name)[0] == base]
+    shown = [name for name in shown if names.split(name)[1] in request.days] or shown
+    tables = _summary_tables(request, results, shown)
+    for name, table in tables.items():
+        writer.table(name, table)
+
+    def simulate_for_report() -> list[Section]:
+        curves = {
+            name: curves_table(scenario.simulator, scenario.inputs, results[name], bases, executor)
+            for name, scenario in request.scenarios.items()
+        }
+        writer.table(OBSERVED, observations.rename_axis("output").reset_index())
+        writer.table(CURVES, pd.concat(curves, names=["scenario"]).reset_index("scenario"))
+        return request.group.bound.simulator.sections(request.inputs, request.days)
+
+    failed = {name: int((result["status"] != OK).sum()) for name, result in results.items()}
+    any_ran = min(failed.values()) < len(request.draws)
+    last_day = max(names.days_of(shown), default=None)
+    final = [name for name in shown if names.split(name)[1] == last_day]
+    headline = [name for name in final if name in request.asked] or final
+    writer.finish(
+        request.group.title("Forecast"),
+        [*_findings(tables, headline[:3], len(results) > 1), *_assumptions(request)],
+        notes=_notes(request, results),
+        sections=sections_or_fault("The simulator", simulate_for_report) if request.days and bases and any_ran else [],
+        settings={"seed": request.seed, **request.settings(), "simulator": request.group.bound.resolved()},
+        status=runs.DONE if any_ran else runs.NO_RESULT,
+        report=report,
+        draws=len(request.draws),
+        failed=failed,
+        uncertain_parameters=request.uncertain,
+    )
+
+
+def _forecast_rows(request: Request, results: Results) -> pd.DataFrame:
+    """A row for each scenario and draw, with the parameters that differ between rows, the outputs and `status`."""
+    own = request.inputs.drop(columns=list(request.group.bound.fixed))
+    parameters = pd.concat([own.assign(**request.scenarios[name].values) for name in results], ignore_index=True)
+    keys = pd.DataFrame([(draw, name) for name in results for draw in own.index], columns=["draw", "scenario"])
+    return pd.concat([keys, parameters, pd.concat(results.values(), ignore_index=True)], axis=1)
+
+
+def _observed_outputs(request: Request) -> pd.DataFrame:
+    """The observations of plain outputs: those to compare with, and the group's fitted ones."""
+    study = request.study
+    fitted = request.group.rows(study.observations().drop(list(study.expressions), errors="ignore"))
+    compared = request.observed.loc[[each.name for each in request.compared if each.expression is None]]
+    return pd.concat([compared, fitted.drop(compared.index, errors="ignore")])
+
+
+def _shown_bases(request: Request, observed: Sequence[str], outputs: Sequence[str]) -> list[str]:
+    """The outputs to sum up: those that the user has named, then those that were observed latest."""
+    given = names.bases_of(outputs)
+    latest_first = sorted(observed, key=lambda name: -(names.split(name)[1] or 0))
+    bases = [base for base in names.bases_of([*request.asked, *latest_first]) if base in given]
+    return (bases or given)[: max(MOST_SHOWN, len(names.bases_of(request.chosen)))]
+
+
+def _summary_tables(request: Request, results: Results, shown: Sequence[str]) -> dict[str, pd.DataFrame]:
+    def values(observable: Observable, name: str) -> Array:
+        return observable.values(results[name], request.scenarios[name].parameter_values)
+
+    truths = [(chance, {name: values(chance, name) for name in results}) for chance in request.chances]
+    tables = {"chances": tallies.chances(results, truths)}
+    if request.compared:
+        simulated = {
+            name: pd.DataFrame({each.name: values(each, name) for each in request.compared}) for name in results
+        }
+        tables["against"] = tallies.against(simulated, request.observed)
+    if len(results) > 1:
+        tables["differences"] = tallies.differences(results, shown)
+    return tables | {"outcomes": tallies.outcomes(results, shown)}
+
+
+def _assumptions(request: Request) -> list[str]:
+    lines = [request.source.summary.get("meaning", "")]
+    if request.uncertain:
+        lines.append(
+            f"Each draw is paired with one of the simulator's own draws of {', '.join(request.uncertain)}, so the"
+            " bands include the uncertainty of these constants."
+        )
+    return lines
+
+
+def _findings(tables: Mapping[str, pd.DataFrame], headline: Sequence[str], several: bool) -> list[str]:
+    def under(row: Mapping[Any, Any]) -> str:
+        return f" [{row['scenario']}]" if several else ""
+
+    def spread(row: Mapping[Any, Any]) -> str:
+        return f"{cell_text(row['median'])} (90% of draws: {cell_text(row['lower'])} to {cell_text(row['upper'])})"
+
+    def rows(name: str, outputs: Sequence[str] | None = None) -> list[dict[Any, Any]]:
+        records = tables[name].to_dict("records") if name in tables else []
+        return [row for row in records if outputs is None or (row["output"] in outputs and pd.notna(row["median"]))]
+
+    lines = []
+    for row in rows("chances"):
+        share = f"{row['probability']:.0%}" if row["failed"] != row["draws"] else "unknown"
+        both_ways = f"; {row['lower']:.0%} to {row['upper']:.0%} with the failed draws counted both ways"
+        counted = f"{row['true']} of {row['draws'] - row['failed']} draws"
+        lines.append(
+            f"Chance that {row['chance']}{under(row)}: {share} ({counted}){both_ways if row['failed'] else ''}."
+        )
+    for row in rows("against"):
+        observed = f"observed {cell_text(row['observed'])} ± {cell_text(row['sd'])}"
+        lines.append(f"{row['output']}{under(row)}: {spread(row)}; {observed}: {row['verdict']} ({row['z']:+.1f} SD).")
+    if "against" not in tables:
+        lines += [f"{row['output']}{under(row)}: {spread(row)}." for row in rows("outcomes", headline)]
+    lines += [
+        f"{row['scenario']} changes {row['output']} by {spread(row)}; lower than {UNCHANGED} in"
+        f" {row['share_lower']:.0%} of {row['pairs']} draws."
+        for row in rows("differences", headline)
+    ]
+    return lines
+
+
+def _notes(request: Request, results: Results) -> list[str]:
+    notes = [request.study.tables.note] if request.study.tables.note else []
+    last = request.source.summary["stages"][-1]
+    if last["verified"] < last["draws"]:
+        notes.append(f"{last['draws'] - last['verified']} of the draws were matched on an emulator only.")
+    for name, result in results.items():
+        if failed := int((result["status"] != OK).sum()):
+            notes.append(
+                f"{failed} of {len(result)} draws failed under {name}, and from then on the medians and bands"
+                f" leave them out: {failure_counts(result['status'])}."
+            )
+        if name != UNCHANGED and result.equals(results[UNCHANGED]):
+            notes.append(f"The scenario {name} changes no output. Check its names, and that it starts by the last day.")
+        scenario = request.scenarios[name]
+        try:
+            caveats = scenario.simulator.caveats(scenario.inputs, request.days, list(request.draws.columns))
+        except Exception as error:
+            caveats = [f"the simulator's caveats are missing, for it raised {type(error).__name__}: {error}"]
+        notes += [f"Under {name}, {caveat}" for caveat in caveats]
+    return notes

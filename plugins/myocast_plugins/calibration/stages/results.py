@@ -1,0 +1,106 @@
+"""What a finished calibration saves besides its draws: its answer, and what its report cannot make later."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from attrs import evolve, frozen
+
+from myocast import names, runs
+from myocast.contracts import Calibration, NothingFits, Section, Stage
+from myocast.reporting import cell_text, sections_or_fault
+from myocast_plugins.calibration.groups import Group
+from myocast_plugins.calibration.observables import needed_outputs
+from myocast_plugins.calibration.report.curves import CURVES, curves_table
+from myocast_plugins.calibration.stages.workspace import Workspace
+
+
+@frozen
+class FinishedStage:
+    stage: Stage
+    result: Calibration
+    draws: pd.DataFrame
+    parameters: list[str]
+    simulations: int
+    screened: Mapping[str, float]
+    screening: Sequence[Section]
+
+    def summary(self) -> dict[str, Any]:
+        """The stage's entry in summary.json."""
+        return {
+            "name": self.stage.name,
+            "plausible_fraction": self.result.plausible_fraction,
+            "simulations": self.simulations,
+            "draws": len(self.draws),
+            "verified": int(self.draws["verified"].sum()),
+            "screened": self.screened,
+            **self.result.figures,
+        }
+
+    def headline(self) -> str:
+        fraction = self.result.plausible_fraction
+        share = "" if fraction is None else f" The plausible share of the ranges is {fraction:.2g}."
+        return (
+            f"Stage {self.stage.name}: {len(self.draws)} draws for {len(self.stage.observations)} observations,"
+            f" from {self.simulations:,} simulations.{share}"
+        )
+
+    def notes(self) -> list[str]:
+        notes = list(self.result.notes)
+        if unverified := int((~self.draws["verified"].astype(bool)).sum()):
+            notes.append(f"{unverified} draws were not run on the simulator. Their `verified` is false.")
+        if self.screened:
+            fixed = ", ".join(f"{name} = {cell_text(value)}" for name, value in self.screened.items())
+            notes.append(f"The screen fixed {fixed}.")
+        return notes
+
+
+def finish_calibration(
+    space: Workspace, finished: Sequence[FinishedStage], failure: NothingFits | None, report: bool
+) -> None:
+    """Mark the run as finished, with or without a result."""
+    notes, sections = [], []
+    entries: dict[str, Any] = {}
+    if failure:
+        notes.append(str(failure))
+        sections += [evolve(section, position=Section.ANSWER) for section in failure.sections]
+        entries = {"status": runs.NO_RESULT, "reason": str(failure)}
+    if finished:
+        sections.append(Section("Answer", [finished[-1].result.meaning], Section.ANSWER))
+        sections += _simulate_for_report(space, finished[-1])
+        entries["meaning"] = finished[-1].result.meaning
+    for each in finished:
+        name = each.stage.name
+        notes += [f"Stage {name}: {note}" if len(finished) > 1 else note for note in each.notes()]
+        own = [*each.screening, *each.result.sections]
+        sections += [evolve(section, title=f"{section.title} ({name})") for section in own]
+    if space.study.tables.note:
+        notes.append(space.study.tables.note)
+    answer = [each.headline() for each in finished] + ([] if failure else space.resumption)
+    space.writer.finish(
+        "Calibration", answer, notes=notes, sections=sections, settings=space.settings, report=report, **entries
+    )
+
+
+def _simulate_for_report(space: Workspace, last: FinishedStage) -> list[Section]:
+    """Save the groups' curves, and return their simulators' own sections. A fault in either costs no result."""
+    curves, sections = [], []
+
+    def add(group: Group) -> list[Section]:
+        observables = space.study.observables(group, last.stage.observations.index)
+        if not observables:
+            return []
+        simulator, inputs = group.bound.simulator, group.inputs(last.draws[last.parameters])
+        known = group.columns(last.draws[[label for label in observables if label not in space.study.expressions]])
+        if over_time := names.bases_of(name for name in known.columns if names.split(name)[1]):
+            table = curves_table(simulator, inputs, known, over_time, space.executor)
+            curves.append(table.assign(output=table["output"].map(group.label)))
+        return simulator.sections(inputs, names.days_of(needed_outputs(observables.values())))
+
+    for group in space.study.groups.values():
+        own = sections_or_fault("The simulator", partial(add, group))
+        sections += [evolve(section, title=group.title(section.title)) for section in own]
+    if curves:
+        space.writer.table(CURVES, pd.concat(curves, ignore_index=True))
+    return sections
