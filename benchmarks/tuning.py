@@ -11,12 +11,12 @@ from lightgbm import LGBMRegressor
 from threadpoolctl import threadpool_limits
 
 from myocast.contracts import Shape
-from myocast.tables.columns import Column
+from myocast.tables import Column
 from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.learning.learner import Training
-from myocast_plugins.cohorts.learning.tuning import Search, Split, losses
+from myocast_plugins.cohorts.learning.tuning import Search, Split
 from myocast_plugins.cohorts.predictors.boosting import Gbdt
-from myocast_plugins.cohorts.tasks.targets import Target
+from myocast_plugins.cohorts.tasks.regression import RegressionTarget
 from timing import print_machine
 
 TRIALS, FOLDS = 200, 8
@@ -63,17 +63,16 @@ def ours(rows, y, folds, seed):
     class Traced(Search):
         def _unless_beaten(self, *arguments):
             outputs, excess = super()._unless_beaten(*arguments)
-            error = np.inf if outputs is None else losses(outputs, self.observed).mean()
+            error = np.inf if outputs is None else self.losses(outputs).mean()
             trace.append((time.perf_counter() - start, error))
             return outputs, excess
 
     trace, start = [], time.perf_counter()
-    examples = Examples(rows, dict.fromkeys(rows, Column()), np.arange(len(y)), pd.DataFrame({"y": y}), False)
-    trainings = [
-        Training.of(examples.take(folds != k), Target("y", Column(), "regression"), rows) for k in range(FOLDS)
-    ]
+    examples = Examples(rows, dict.fromkeys(rows, Column()), np.arange(len(y)), {"y": y}, False)
+    target = RegressionTarget("y")
+    trainings = [Training.of(examples.take(folds != k), target, rows) for k in range(FOLDS)]
     splits = [Split.of(one, np.flatnonzero(folds == k), rows[folds == k]) for k, one in enumerate(trainings)]
-    Traced(splits, y[:, None], Shape("regression", *rows.shape), TRIALS, seed).search(Gbdt(), TRIALS)
+    Traced(splits, target, y, Shape("regression", *rows.shape), TRIALS, seed).search(Gbdt(), TRIALS)
     return pd.DataFrame(trace, columns=["seconds", "error"]).cummin().assign(seconds=[s for s, _ in trace])
 
 

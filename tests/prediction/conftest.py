@@ -1,9 +1,9 @@
 import pytest
 
-from myocast_plugins.cohorts import training
+from myocast.runs import reports
 
 
 @pytest.fixture
 def no_report(monkeypatch):
     """Drawing takes most of a small run's time."""
-    monkeypatch.setattr(training, "write_report", lambda *_: None)
+    monkeypatch.setattr(reports, "write_run_report", lambda *_: None)

@@ -10,7 +10,8 @@ import myocast
 from helpers import DATA, cohort, needs_real_data, quick_study, scores
 from myocast_plugins.cohorts.predictors.boosting import Trees
 from myocast_plugins.cohorts.predictors.cat_boost import CatBoost
-from myocast_plugins.cohorts.tasks.decisions import conformal_reach, thresholds
+from myocast_plugins.cohorts.tasks.classification import thresholds
+from myocast_plugins.cohorts.tasks.regression import conformal_half_width
 
 pytestmark = pytest.mark.usefixtures("no_report")
 EVERYTHING = {
@@ -137,9 +138,9 @@ def test_each_threshold_rule_reaches_its_own_optimum():
         assert merits(cut)[rule] == pytest.approx(best[rule])
 
 
-def test_the_conformal_reach_counts_each_patient_once():
-    assert conformal_reach(np.arange(1.0, 21), np.arange(20)) == 19
-    assert conformal_reach(np.r_[np.arange(1.0, 21), np.ones(500)], np.r_[np.arange(20), np.zeros(500)]) == 19
+def test_the_conformal_half_width_counts_each_patient_once():
+    assert conformal_half_width(np.arange(1.0, 21), np.arange(20)) == 19
+    assert conformal_half_width(np.r_[np.arange(1.0, 21), np.ones(500)], np.r_[np.arange(20), np.zeros(500)]) == 19
 
 
 @needs_real_data

@@ -8,7 +8,7 @@ import pytest
 
 import myocast
 from helpers import cli, cohort, quick_study, scores
-from myocast_plugins.cohorts import training
+from myocast_plugins.cohorts.report import training
 
 TABLE = cohort()
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -239,8 +239,8 @@ def test_hiding_who_was_measured_does_not_dilute_what_was_measured():
 
 
 def test_the_table_of_patients_counts_gaps_in_the_analysed_rows(monkeypatch):
-    pages = []
-    monkeypatch.setattr(training, "write_report", lambda path, title, sections, note: pages.append(sections))
+    pages, sections = [], training.sections
+    monkeypatch.setattr(training, "sections", lambda cohort: pages.append(sections(cohort)) or pages[0])
     unscored = TABLE.index < 30
     myocast.train(quick_study(TABLE.assign(y=TABLE.y.mask(unscored), x=TABLE.x.mask(TABLE.index < 33))))
     described = next(section for section in pages[0] if section.title == "The cohort").blocks[-1]

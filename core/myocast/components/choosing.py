@@ -97,8 +97,6 @@ def choose(
     use = given.pop("use", default)
     if not isinstance(use, str):
         raise InputError(f"`use` must name a {kind}. `myocast plugins` lists them")
-    if kind == "predictor" and "." in use and not registry.installed().has(use):  # an estimator's import path
-        use, given = "estimator", {"path": use, **given}
     cls = component_class(contract, use)
 
     files: dict[str, Path] = {}

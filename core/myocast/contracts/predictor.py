@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from attrs import Factory, frozen
@@ -12,7 +12,8 @@ from myocast.contracts.estimator_files import load_estimator, save_estimator
 from myocast.contracts.problem import Array
 from myocast.options import option
 
-Task = Literal["regression", "classification"]
+#: What an estimator is asked to do: "regression", "classification", or another task's `estimator_task`.
+Task = str
 Params = dict[str, Any]  # as JSON can hold them
 #: From a row's number and an order of the features to [features changed so far, background row, output].
 Walk = Callable[[int, np.ndarray], Array]
@@ -96,9 +97,9 @@ class Predictor(ABC):
 
 def estimator_outputs(estimator: Any, inputs: Array, task: Task) -> Array:
     """[row, 1] values or [row, class] probabilities."""
-    return (
-        estimator.predict_proba(inputs) if task == "classification" else np.reshape(estimator.predict(inputs), (-1, 1))
-    )
+    if task == "classification":
+        return estimator.predict_proba(inputs)
+    return np.reshape(estimator.predict(inputs), (len(inputs), -1))
 
 
 def walk(predict: Callable[[Array], Array], starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:

@@ -27,10 +27,11 @@ class Sample:
 
     A statistic of a sample is an array of shape (1 + resamples,): its value, and then its value in each resample.
 
-    Attributes:
-        values: The target's values.
-        training_means: For each row, the mean of the values outside its fold.
-        weights: Shape (1 + resamples, rows). How often each row counts; the first weights are all 1.
+    Attributes
+    ----------
+    values : the target's values.
+    training_means : for each row, the mean of the values outside its fold.
+    weights : shape (1 + resamples, rows). How often each row counts; the first weights are all 1.
     """
 
     values: Array
@@ -184,6 +185,10 @@ class PredictionTarget(ABC):
         """What a reader must know about every prediction, such as the threshold behind it."""
         return []
 
+    def remarks(self, scores: Mapping[str, float]) -> list[str]:
+        """Sentences to follow the headline scores, given all of the study's own by metric."""
+        return []
+
     def explained_outputs(self) -> dict[int, tuple[str, str]]:
         """For the position of each output that is explained, its name in the results and what it measures."""
         return {0: (self.name, self.name)}
@@ -208,10 +213,11 @@ class PredictionTask:
     ) -> list[PredictionTarget]:
         """A target for each name. Override it to pass on the task's options, or to read other than numbers.
 
-        Args:
-            names: The study's `targets`, each a column of the table.
-            table: The study's table, whose cells may be text.
-            declared: The columns that the study declares to be categorical or ordinal.
-            evaluation: The study's [evaluation] table, with its defaults.
+        Parameters
+        ----------
+        names : the study's `targets`, each a column of the table.
+        table : the study's table, whose cells may be text.
+        declared : the columns that the study declares to be categorical or ordinal.
+        evaluation : the study's [evaluation] table, with its defaults.
         """
         return [self.target_type(name, declared.get(name, Column())) for name in names]

@@ -20,11 +20,12 @@ class Column:
 
     A category is its position among the levels, from 0, or `UNSEEN`. A grade that is a word is its position, from 1.
 
-    Attributes:
-        kind: What the column holds.
-        levels: The categories, or the grades in order if they are words.
-        unit: The unit that follows the number in each cell, if any.
-        learn_from_missing: Whether a model may be told that a value is missing.
+    Attributes
+    ----------
+    kind : what the column holds.
+    levels : the categories, or the grades in order if they are words.
+    unit : the unit that follows the number in each cell, if any.
+    learn_from_missing : whether a model may be told that a value is missing.
     """
 
     kind: Literal["number", "ordinal", "category"] = "number"

@@ -11,7 +11,7 @@ import pytest
 from myocast import contracts, options
 from myocast.components import registry
 from myocast.hookspec import Command
-from myocast.testing import commands, learners, likelihoods, report_sections, simulators
+from myocast.testing import commands, learners, likelihoods, report_sections, simulators, tasks
 from myocast.testing.registering import isolated
 
 __all__ = ["Check", "checks", "isolated_registry"]
@@ -22,6 +22,7 @@ SUITES: dict[type, Callable[..., list[Callable[[], None]]]] = {
     contracts.Calibrator: simulators.calibrator,
     contracts.Likelihood: likelihoods.likelihood,
     contracts.Explainer: simulators.explainer,
+    contracts.PredictionTask: tasks.task,
     contracts.Predictor: learners.predictor,
     contracts.Augmenter: learners.augmenter,
     contracts.Featurizer: learners.featurizer,

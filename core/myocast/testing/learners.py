@@ -1,4 +1,4 @@
-"""The suites of the components that work with patients. Each check is named after the property that it tests."""
+"""The suites of the components that learn from tables. Each check is named after the property that it tests."""
 
 import contextlib
 import tempfile
@@ -30,7 +30,7 @@ from myocast.testing.simulators import Suite
 PICKLE_START = b"\x80"
 
 
-def _cohort(rows: int = 90) -> pd.DataFrame:
+def _table(rows: int = 90) -> pd.DataFrame:
     """`y` follows `signal`."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["idle", "signal", "spare"])
@@ -38,14 +38,14 @@ def _cohort(rows: int = 90) -> pd.DataFrame:
 
 
 def predictor(component: Predictor) -> Suite:
-    table = _cohort()
+    table = _table()
 
     def train(task: str) -> dict[str, Any]:
         evaluation = {"folds": 2, "inner_folds": 2, "trials": 2}
-        data = table if task == "regression" else table.assign(y=np.where(table["y"] > 0, "ill", "well"))
+        data = table if task == "regression" else table.assign(y=np.where(table["y"] > 0, "high", "low"))
         with as_table(component) as options, tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             study = {"data": data, "targets": ["y"], "task": task, "predictor": options, "evaluation": evaluation}
-            run = myocast.train(study, "run")
+            run = myocast.train(study, "run", report=False)
             predicted = myocast.predict(run, table)
             return {
                 "scores": run.summary["targets"]["y"]["scores"],
@@ -90,7 +90,7 @@ def predictor(component: Predictor) -> Suite:
 
 
 def augmenter(component: Augmenter, table: pd.DataFrame | None = None, target: str = "y") -> Suite:
-    table = (_cohort() if table is None else table).astype(float)
+    table = (_table() if table is None else table).astype(float)
     rows, labels, count = table.drop(columns=target), table[target], 2 * len(table) // 3
 
     def lesson() -> Lesson:
@@ -133,11 +133,11 @@ def featurizer(component: Featurizer, table: pd.DataFrame, id: str = "id") -> Su
 
     whole = cache(lambda: features(table))
 
-    def gives_each_patient_numbers_and_a_status() -> None:
+    def gives_each_id_numbers_and_a_status() -> None:
         assert list(whole().index) == sorted(table[id].astype("str").unique())
         assert (whole()["status"] == OK).any()
 
-    def patients_do_not_depend_on_each_other() -> None:
+    def ids_do_not_depend_on_each_other() -> None:
         last = table[id].iloc[-1]
         assert_frame_equal(features(table[table[id] == last]), whole().loc[[str(last)]])
 
@@ -145,14 +145,14 @@ def featurizer(component: Featurizer, table: pd.DataFrame, id: str = "id") -> Su
         assert_frame_equal(features(table.astype("str").iloc[:, ::-1]), whole())
 
     return [
-        gives_each_patient_numbers_and_a_status,
-        patients_do_not_depend_on_each_other,
+        gives_each_id_numbers_and_a_status,
+        ids_do_not_depend_on_each_other,
         reads_cells_that_are_text_by_name,
     ]
 
 
 def selector(component: Selector) -> Suite:
-    table = _cohort(300).assign(constant=1.0)
+    table = _table(300).assign(constant=1.0)
     table["y"] = table["y"].mask(table.index % 7 == 0)
 
     def select(*required: str) -> list[str]:

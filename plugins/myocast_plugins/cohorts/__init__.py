@@ -1,6 +1,6 @@
 """The cohorts pack: train, predict, explain and generate, on tables of patients."""
 
-from myocast import Command, Component, hookimpl
+from myocast import Command, Component, ReportComponent, hookimpl
 
 
 @hookimpl
@@ -35,6 +35,36 @@ def myocast_commands() -> list[Command]:
         ),
         Command(
             "patient_study", f"{__name__}.features:patient_study", None, "The calibration study of one patient's twin"
+        ),
+    ]
+
+
+@hookimpl
+def myocast_tasks() -> list[Component]:
+    return [
+        Component("regression", f"{__name__}.tasks.regression:Regression", "A number, with a 90% conformal interval"),
+        Component(
+            "classification",
+            f"{__name__}.tasks.classification:Classification",
+            "A class or a diagnosis, with its probability",
+        ),
+    ]
+
+
+@hookimpl
+def myocast_report_sections() -> list[ReportComponent]:
+    return [
+        ReportComponent(
+            "scores",
+            f"{__name__}.report.scores:Scores",
+            "A model's cross-validated scores and figures",
+            run_kinds=("model",),
+        ),
+        ReportComponent(
+            "attributions",
+            f"{__name__}.report.attributions:AttributionFigures",
+            "What each feature contributes to a model's predictions",
+            run_kinds=("model", "explanation"),
         ),
     ]
 

@@ -9,6 +9,7 @@ from typer import Argument, Option
 import myocast
 from myocast.cli import (
     Jobs,
+    NoReport,
     Options,
     Out,
     OutFile,
@@ -77,13 +78,14 @@ def train(
     option: Options = None,
     seed: Seed = None,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Evaluate a predictor on a cohort, then fit it on all rows and save it."""
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
     try:
-        print_answer(myocast.train(study, out, options=pairs(option), **shared))
+        print_answer(myocast.train(study, out, options=pairs(option), report=not no_report, **shared))
     except (KeyboardInterrupt, SystemExit) as stop:
         # The folder is already released, and Python would wait for the folds that are running.
         os._exit(getattr(stop, "code", 130))
@@ -143,6 +145,7 @@ def explain(
     trust: Trust = False,
     seed: Seed = None,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -151,4 +154,4 @@ def explain(
     options |= {key: value for key, value in {"explainer.use": use, "seed": seed}.items() if value is not None}
     asked: dict[str, Any] = {"patient": patient, "tables": pairs(tables, read=False), "date_format": date_format}
     shared: dict[str, Any] = {"trust": trust, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
-    print_answer(myocast.explain(source, table, out=out, options=options, **asked, **shared))
+    print_answer(myocast.explain(source, table, out=out, options=options, report=not no_report, **asked, **shared))

@@ -1,13 +1,13 @@
 """`predict`: a trained model on a new table."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
 from attrs import evolve, frozen
 from threadpoolctl import threadpool_limits
 
-from myocast.contracts import Array
+from myocast.contracts import PredictionTarget
 from myocast.errors import InputError, unknown
 from myocast.execution import executor_for
 from myocast.files import PathLike
@@ -15,11 +15,10 @@ from myocast.runs import Run, load
 from myocast.tables import Source, find_column, has_column, table_name
 from myocast_plugins.cohorts.data.inputs import Inputs, read_inputs, side_tables
 from myocast_plugins.cohorts.data.reading import read_rows
-from myocast_plugins.cohorts.learning.procedure import Plan
 from myocast_plugins.cohorts.model.saved import Trained, load_trained
-from myocast_plugins.cohorts.report.training import SURVIVORS
-from myocast_plugins.cohorts.tasks.decisions import decided
-from myocast_plugins.cohorts.tasks.targets import CONDITION, Target
+from myocast_plugins.cohorts.tasks.regression import RegressionTarget
+from myocast_plugins.cohorts.tasks.targets import CONDITION
+from myocast_plugins.cohorts.visits import SURVIVORS
 
 ROWS_AT_ONCE = 50_000
 
@@ -33,8 +32,10 @@ class Patients:
     @property
     def notes(self) -> list[str]:
         study = self.trained.study
-        stated = [*filter(None, [study.keys.note]), *[SURVIVORS] * bool(study.progression)]
-        return stated + self.trained.thresholds + self.inputs.notes
+        stated = [study.keys.note] if study.keys.note else []
+        if study.progression:
+            stated.append(SURVIVORS)
+        return stated + self.trained.notes + self.inputs.notes
 
 
 def predict(
@@ -48,10 +49,22 @@ def predict(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """A row of predictions for each row of `table`, with any notes in `attrs["notes"]`.
+    """Predict new patients with a trained model.
 
-    `tables` has the new patients' waveforms, events or medications. A `diagnosis` such as "mPAP > 20" reads a
-    regression at another limit.
+    Parameters
+    ----------
+    run : a run of `train`, or its folder.
+    table : a file or a DataFrame with the training table's feature columns, in any order and in the same units.
+    tables : the new patients' waveforms, events or medications, by name.
+    diagnosis : reads a regression at another limit, as in "mPAP > 20".
+    date_format : for visit dates that could be read in two ways, as in "%d/%m/%Y".
+    trust : whether code that the run folder holds or names may be run.
+    jobs, scheduler : the threads, or the Dask cluster, on which featurizers run.
+
+    Returns
+    -------
+    A row for each row of `table`: the id, each target's columns, `unfamiliar` and `unfamiliar_reason`. Any notes are
+    in `attrs["notes"]`.
     """
     patients = read_patients(load(run), table, tables, date_format, trust, jobs, scheduler)
     result = predictions(patients, [diagnosis] if isinstance(diagnosis, str) else diagnosis or [])
@@ -80,10 +93,11 @@ def read_patients(
     needed = side_tables(study)
     aliases = {alias: s.group for s in study.featurizers if s.group in needed for alias in s.names}
     aliases |= {name: name for name in needed}
-    for name in (tables or {}).keys() - aliases.keys():
-        raise unknown("table", name, aliases)
+    if strays := (tables or {}).keys() - aliases.keys():
+        raise unknown("table", min(strays), aliases)
     others = {aliases[name]: given for name, given in (tables or {}).items()}
-    for name in needed.keys() - others.keys():
+    if lacking := needed.keys() - others.keys():
+        name = min(lacking)
         raise InputError(f"the model also needs these patients' table of {name}: pass --with {name}=FILE")
     if recipe.id and not (needed or study.progression or has_column(table, recipe.id)):
         recipe = evolve(recipe, id=None)
@@ -94,7 +108,7 @@ def read_patients(
 
 def predictions(patients: Patients, diagnoses: list[str]) -> pd.DataFrame:
     study, description, rows = patients.trained.study, patients.trained.description, patients.inputs.rows
-    columns: dict[str, object] = {}
+    columns: dict[Hashable, object] = {}
     if description.recipe.id and patients.inputs.ids is not None:
         columns[description.recipe.id] = patients.inputs.ids
     if study.progression:
@@ -104,37 +118,21 @@ def predictions(patients: Patients, diagnoses: list[str]) -> pd.DataFrame:
     with threadpool_limits(1):
         for target, model, plan in zip(targets, patients.trained.models, description.plans, strict=True):
             outputs = np.vstack([model(chunk) for chunk in chunks])
-            columns |= _columns(target, outputs, plan, study.evaluation.threshold)
+            columns |= target.prediction_columns(target.estimates(outputs, plan.calibration)).to_dict("series")
         reasons = np.concatenate([description.familiarity.reasons(chunk) for chunk in chunks])
     return pd.DataFrame(columns | {"unfamiliar": reasons != "", "unfamiliar_reason": reasons})
 
 
-def _with_diagnoses(targets: list[Target], diagnoses: list[str]) -> list[Target]:
+def _with_diagnoses(targets: list[PredictionTarget], diagnoses: list[str]) -> list[PredictionTarget]:
     by_name = {target.name: target for target in targets}
     for text in diagnoses:
         match = CONDITION.fullmatch(text.strip())
         if not match:
             raise InputError(f"the diagnosis {text!r} must look like '{targets[0].name} >= 20'")
-        name = match[1] or targets[0].name * (len(targets) == 1)
+        name = targets[0].name if len(targets) == 1 and not match[1] else match[1]
         if name not in by_name:
             raise unknown("target", name, by_name)
-        if by_name[name].classes:
-            raise InputError("a classifier cannot be read at another limit. Train it again, or train a regression")
-        by_name[name] = evolve(by_name[name], diagnosis=f"{match[2]} {match[3]}")
+        if not isinstance(target := by_name[name], RegressionTarget):
+            raise InputError("only a regression can be read at another limit. Train again, or train a regression")
+        by_name[name] = evolve(target, diagnosis=f"{match[2]} {match[3]}")
     return list(by_name.values())
-
-
-def _columns(target: Target, outputs: Array, plan: Plan, rule: str) -> dict[str, object]:
-    name = target.name
-    columns: dict[str, object]
-    if target.classes:
-        decision = decided(outputs, plan.thresholds.get(rule))
-        columns = {name: target.class_names(decision)}
-        columns |= {f"{name}_{key}": values for key, values in target.probability_columns(outputs).items()}
-        return columns | ({f"{name}_diagnosis": decision == 1} if target.diagnosis else {})
-    values = outputs[:, 0]
-    lower, upper = target.interval(values, plan.reach or 0)
-    columns = {name: values, f"{name}_lower": lower, f"{name}_upper": upper}
-    if target.grades:
-        columns[f"{name}_grade"] = target.column.show(pd.Series(target.graded(values)))
-    return columns | ({f"{name}_diagnosis": target.positive(values) == 1} if target.diagnosis else {})

@@ -1,4 +1,4 @@
-"""A prediction study's keys. Its tables are read in `cohort`."""
+"""A prediction study's keys, and the components that they choose. Its tables are read in `data.cohort`."""
 
 import os
 from collections.abc import Mapping
@@ -8,17 +8,26 @@ from typing import Any, Literal
 import attrs
 from attrs import Factory, frozen
 
-from myocast.components import Choice, StudySource, choose, choose_in_study, source_name, study_table
-from myocast.contracts import Augmenter, Explainer, Featurizer, Predictor, Selector, Task
-from myocast.errors import InputError, located
+from myocast.components import (
+    Choice,
+    StudySource,
+    choose,
+    choose_in_study,
+    component_class,
+    is_installed,
+    source_name,
+    study_table,
+)
+from myocast.contracts import Augmenter, Explainer, Featurizer, PredictionTask, Predictor, Selector
+from myocast.errors import InputError, located, unknown
 from myocast.files import plain
-from myocast.options import option, structure
+from myocast.options import fields, option, structure
 from myocast.tables import Source
 from myocast_plugins.cohorts.data.reading import Marks
 from myocast_plugins.cohorts.visits.settings import Progression
 
 LEAVE_ONE_OUT = "leave-one-out"
-Rule = Literal["youden", "f1", "closest01", "concordance"]
+ThresholdRule = Literal["youden", "f1", "closest01", "concordance"]
 Names = tuple[str, ...]
 
 
@@ -28,8 +37,7 @@ class PredictionKeys:
     targets: Names = option(help="the columns to predict")
     seed: int = option(0, help="the same seed gives the same folds and models", low=0, high=2**53)
     id: str | None = option(None, help="the patient's column; by default one named id, patient or subject")
-    task: Task = option("regression", help="what the targets are")
-    diagnosis: dict[str, str] = option(Factory(dict), help='for a target, as in ">= 25" or "== DCM"')
+    task: str = option("regression", help="the kind of prediction; its options, such as `diagnosis`, are keys here too")
     categorical: Names = option((), help="columns of categories that are coded as numbers")
     ordinal: dict[str, Names] | Names = option((), help="columns of grades, or each one's grades in order")
     exclude: Names = option((), help="columns that are never features")
@@ -53,7 +61,7 @@ class Evaluation:
     inner_folds: int = option(4, help="of each training fold, for every choice", low=2, high=50)
     nested: bool = option(True, help="false makes the choices once, on all rows, which is optimistic")
     trials: int = option(30, help="of Bayesian optimisation", low=1, high=10_000)
-    threshold: Rule = option("youden", help="how a classifier's threshold is chosen")
+    threshold: ThresholdRule = option("youden", help="how a classifier's threshold is chosen")
     compare: Names = option((), help="other predictors to score on the same folds")
     baselines: Names = option((), help="columns of outside predictions")
     ablation: bool = option(False, help="score every combination of feature groups")
@@ -78,6 +86,7 @@ class FeatureSource:
 @frozen
 class PredictionStudy:
     keys: PredictionKeys
+    task: Choice[PredictionTask]
     evaluation: Evaluation
     progression: Progression | None
     featurizers: list[FeatureSource]
@@ -85,11 +94,12 @@ class PredictionStudy:
 
     # These are built when asked for, so that `predict` imports only what it needs.
     def predictor(self) -> Choice[Predictor]:
-        return choose_in_study(Predictor, self.keys.predictor, self.folder, "auto")
+        return choose_in_study(Predictor, _predictor_table(self.keys.predictor), self.folder, "auto")
 
     def rivals(self) -> list[Choice[Predictor]]:
         with located("[evaluation]: compare"):
-            return [choose(Predictor, {"use": use}, self.folder) for use in dict.fromkeys(self.evaluation.compare)]
+            names = dict.fromkeys(self.evaluation.compare)
+            return [choose(Predictor, _predictor_table({"use": use}), self.folder) for use in names]
 
     def selector(self) -> Choice[Selector] | None:
         table = self.keys.selector
@@ -103,7 +113,7 @@ class PredictionStudy:
 
     def saved_choices(self) -> list[Choice[Any]]:
         """Those that `predict` needs."""
-        return [self.predictor(), *(source.choice for source in self.featurizers)]
+        return [self.task, self.predictor(), *(source.choice for source in self.featurizers)]
 
     def choices(self) -> list[Choice[Any]]:
         optional = [self.selector(), None if self.keys.explainer is None else self.explainer()]
@@ -117,7 +127,9 @@ class PredictionStudy:
         progression = self.progression and attrs.asdict(self.progression, recurse=False) | {
             name: _named(table) for name, table in self.progression.records.items()
         }
+        task_options = {key: value for key, value in self.task.resolved().items() if key != "use"}
         study = attrs.asdict(self.keys, recurse=False) | {
+            **task_options,
             "predictor": self.predictor().resolved(),
             "evaluation": attrs.asdict(self.evaluation),
             "featurizer": [s.choice.resolved() | {"group": s.group, "data": _named(s.data)} for s in self.featurizers],
@@ -127,6 +139,14 @@ class PredictionStudy:
             "augmenter": [choice.resolved() for choice in self.augmenters()],
         }
         return dict(plain(study | {"data": _named(self.keys.data)}))
+
+
+def _predictor_table(table: Mapping[str, Any]) -> Mapping[str, Any]:
+    """An import path, as in use = "sklearn.linear_model.Lasso", is short for the predictor `estimator`."""
+    use = table.get("use")
+    if isinstance(use, str) and "." in use and not is_installed(use, "predictor"):
+        return {"path": use, **table, "use": "estimator"}
+    return table
 
 
 def _named(table: Any) -> Any:
@@ -144,7 +164,8 @@ def read_prediction_study(
     with located(source_name(source)):
         if "stage" in table:
             raise InputError("this study has stages, so it is for `myocast calibrate`")
-        keys = structure(PredictionKeys, table)
+        task = choose_task(table, folder, saved_format)
+        keys = structure(PredictionKeys, {key: value for key, value in table.items() if key not in task.given})
         if not keys.targets or len(set(keys.targets)) < len(keys.targets):
             raise InputError("targets must name one column or more, each once")
         with located("[evaluation]"):
@@ -155,7 +176,23 @@ def read_prediction_study(
             featurizers = [
                 _read_featurizer(dict(given), folder, progression, saved_format) for given in keys.featurizer
             ]
-    return PredictionStudy(keys, evaluation, progression, featurizers, folder)
+    return PredictionStudy(keys, task, evaluation, progression, featurizers, folder)
+
+
+def choose_task(study: Mapping[str, Any], folder: Path, saved_format: int | None = None) -> Choice[PredictionTask]:
+    """The study's task, built from those of its top-level keys that are the task's options."""
+    own = fields(PredictionKeys)
+    use = study.get("task", own["task"].default)
+    if not isinstance(use, str):
+        raise InputError(f"task is {use!r}, but must be a task's name. `myocast plugins` lists them")
+    options = fields(component_class(PredictionTask, use))
+    if clashes := options.keys() & own.keys():
+        raise InputError(f"the task {use} has an option {min(clashes)!r}, which is already a key of every study")
+    for key in study:
+        if key not in own and key not in options:
+            raise unknown("key", str(key), [*own, *options])
+    given = {key: value for key, value in study.items() if key in options}
+    return choose(PredictionTask, {"use": use, **given}, folder, saved_format=saved_format)
 
 
 def _read_featurizer(

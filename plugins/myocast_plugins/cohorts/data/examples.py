@@ -4,37 +4,51 @@ import numpy as np
 import pandas as pd
 from attrs import evolve, frozen
 
-from myocast.contracts import Array
-from myocast.errors import InputError
+from myocast.contracts import Array, PredictionTarget
+from myocast.errors import InputError, located
 from myocast.tables import Column
-from myocast_plugins.cohorts.tasks.targets import Target
 
 NO_FOLD = -1  # a patient without any target is never tested, and may always be in the unlabelled pool
 FEWEST_PATIENTS = 10  # in a training fold: a 90% conformal interval needs nine
-FEWEST_OF_A_CLASS = 3  # in an inner training split
 
 
 @frozen
 class Examples:
-    rows: pd.DataFrame
+    rows: pd.DataFrame  # the features, as numbers
     columns: dict[str, Column]
     patients: np.ndarray  # a number for each row
-    values: pd.DataFrame  # of the targets; NaN in an unlabelled row
+    values: dict[str, Array]  # of each target; NaN in an unlabelled row
     anchored: bool  # whether each target's current value is the feature of its name
 
-    def take(self, chosen: np.ndarray) -> "Examples":
-        return evolve(self, rows=self.rows[chosen], patients=self.patients[chosen], values=self.values[chosen])
+    def take(self, mask: np.ndarray) -> "Examples":
+        values = {name: own[mask] for name, own in self.values.items()}
+        return evolve(self, rows=self.rows[mask], patients=self.patients[mask], values=values)
 
-    def labels(self, target: Target) -> Array:
-        return target.labels(self.values[target.name].to_numpy())
+    def labels(self, target: PredictionTarget) -> Array:
+        return target.labels(self.values[target.name])
 
-    def labelled(self, target: Target) -> np.ndarray:
-        return self.values[target.name].notna().to_numpy()
+    def label_table(self, target: PredictionTarget) -> pd.DataFrame:
+        """The labels under names that no feature has: one column, unless the task's labels have several."""
+        table = pd.DataFrame(self.labels(target), self.rows.index)
+        return table.rename(columns=lambda place: f"{target.name} (label{f' {place + 1}' if place else ''})")
 
-    def folds(self, count: int | None, targets: list[Target], stratified: bool, rng: np.random.Generator) -> np.ndarray:
-        """Each row's fold. Patients are dealt in turn, like ones in a row. A count of None leaves one out."""
+    def labelled(self, target: PredictionTarget | None = None) -> np.ndarray:
+        """The mask of the rows that have this target or, by default, any."""
+        chosen = self.values.values() if target is None else [self.values[target.name]]
+        return np.any([~np.isnan(np.column_stack([values])).any(axis=1) for values in chosen], axis=0)
+
+    def folds(
+        self, count: int | None, targets: list[PredictionTarget], stratified: bool | None, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Each row's fold, from 0. A `count` of None leaves one patient out at a time.
+
+        Patients are sorted by their mean labels if `stratified` (by default, where the labels are classes), and dealt
+        to the folds in turn.
+        """
+        if stratified is None:
+            stratified = any(target.label_column.kind == "category" for target in targets)
         patients, place = np.unique(self.patients, return_inverse=True)
-        means = pd.DataFrame({target.name: self.labels(target) for target in targets}).groupby(place).mean()
+        means = pd.concat([self.label_table(target) for target in targets], axis=1).groupby(place).mean()
         strata = means if stratified else means.isna()
         order = np.lexsort([rng.permutation(len(patients)), *strata.to_numpy(float).T[::-1]])
         order = order[means.notna().any(axis=1).to_numpy()[order]]
@@ -42,16 +56,11 @@ class Examples:
         fold[order if count else np.sort(order)] = np.arange(len(order)) % (count or max(len(order), 1))
         return fold[place]
 
-    def check_enough(self, target: Target, inner_folds: int, where: str) -> None:
-        labels, labelled = self.labels(target), self.labelled(target)
+    def check_enough(self, target: PredictionTarget, inner_folds: int, where: str) -> None:
+        """Raise an InputError if these rows are too few to learn from. `where` names them, as in "in all"."""
+        labelled = self.labelled(target)
         count, fewest = len(np.unique(self.patients[labelled])), max(FEWEST_PATIENTS, inner_folds)
         if count < fewest:
             raise InputError(f"too few rows: {count} patients {where} have {target.name}, and {fewest} are needed")
-        fewest = -(-FEWEST_OF_A_CLASS * inner_folds // (inner_folds - 1))
-        for number, name in enumerate(target.classes):
-            if (count := len(np.unique(self.patients[labels == number]))) < fewest:
-                what = f"{'' if number else 'not '}{target.diagnosis}" if target.diagnosis else f"= {name}"
-                cause = "a single class" if len(np.unique(labels[labelled])) == 1 else "too few rows of a class"
-                raise InputError(
-                    f"{cause}: {count} patients {where} have {target.name} {what}, and {fewest} are needed"
-                )
+        with located(where):
+            target.check(self.labels(target)[labelled], self.patients[labelled], inner_folds)

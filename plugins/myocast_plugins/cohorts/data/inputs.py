@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
-from attrs import Factory, define, frozen
+from attrs import Factory, evolve, frozen
 
 from myocast.errors import InputError, located
 from myocast.execution import Executor
@@ -17,9 +17,9 @@ from myocast_plugins.cohorts.visits.history import history_features
 from myocast_plugins.cohorts.visits.records import record_features
 
 
-@define
+@frozen
 class Recipe:
-    """What is saved of the training table, so that a new one is read alike. Training fills in the rest."""
+    """How the training table became features. A model saves it, so that a new table is read in the same way."""
 
     id: str | None
     columns: dict[str, Column]
@@ -31,6 +31,7 @@ class Recipe:
 
 @frozen
 class Inputs:
+    recipe: Recipe  # with what was left open in the given one
     rows: pd.DataFrame  # numbers, by position in the table
     columns: dict[str, Column]
     ids: "pd.Series[str] | None"
@@ -62,7 +63,11 @@ def read_inputs(
     hidden: Collection[str] = (),
     run_folder: Path | None = None,
 ) -> Inputs:
-    """`table` is `source`, read. No featurizer sees the `hidden` columns."""
+    """Make the features of `table`, which was read from `source`.
+
+    In training, the `recipe` has only the id and the columns, and the rest is decided here. `others` has the study's
+    further tables, by group. No featurizer sees the `hidden` columns, and `run_folder` may hold their cached features.
+    """
     with located(table_name(source)):
         ids = identifiers(table[find_column(table, recipe.id)]).reset_index(drop=True) if recipe.id else None
         needed = {name: column for name, column in recipe.columns.items() if name not in recipe.unused}
@@ -73,14 +78,14 @@ def read_inputs(
     derived: dict[str, list[str]] = {}
     added: dict[str, pd.DataFrame] = {}
     notes: list[str] = []
+    kinds, sources = dict(recipe.kinds), dict(recipe.sources)
     if visits:
         rows, derived, added["visits"] = history_features(visits, rows, recipe.columns, recipe.changing)
-        recipe.changing = list(derived)
         for name in visits.settings.records:
             with located(table_name(others[name], name)):
-                known = recipe.kinds.get(name)
-                added[name], recipe.kinds[name], more = record_features(
-                    visits, name, _side_table(study, others[name], recipe), recipe.id or "id", known
+                records = _side_table(study, others[name], recipe)
+                added[name], kinds[name], more = record_features(
+                    visits, name, records, recipe.id or "id", kinds.get(name)
                 )
                 notes += more
 
@@ -91,10 +96,11 @@ def read_inputs(
             if featurizer.group in added:
                 raise InputError(f"the group {featurizer.group!r} is taken")
             given = table if own is None else _side_table(study, own, recipe)
-            sources = recipe.sources.get(featurizer.group)
-            request = Request.of(featurizer, given, recipe.id, ids, study.keys.seed, sources, hidden)
+            request = Request.of(
+                featurizer, given, recipe.id, ids, study.keys.seed, sources.get(featurizer.group), hidden
+            )
             results.append(joined(request, executor, run_folder))
-        recipe.sources.setdefault(featurizer.group, results[-1].features.sources)
+        sources.setdefault(featurizer.group, results[-1].features.sources)
         added[featurizer.group] = results[-1].features.rows
         notes += results[-1].features.notes
 
@@ -106,4 +112,5 @@ def read_inputs(
         name = rows.columns[rows.columns.duplicated()][0]
         raise InputError(f"{name!r} is both a column and a computed feature. Rename the column, or exclude it")
     columns = {name: recipe.columns.get(name, Column()) for name in rows.columns}
-    return Inputs(rows, columns, ids, visits, derived, groups, results, notes)
+    completed = evolve(recipe, changing=list(derived) if visits else None, kinds=kinds, sources=sources)
+    return Inputs(completed, rows, columns, ids, visits, derived, groups, results, notes)

@@ -39,10 +39,11 @@ def id_column(table: pd.DataFrame, name: str | None) -> str | None:
 def read_rows(source: Source, id: str | None, missing: Mapping[str, Marks] | Marks = ()) -> pd.DataFrame:
     """Read a table of patients. Its column names become text, and an index that holds the id becomes a column.
 
-    Args:
-        source: A file or a table in memory.
-        id: The id column, if the user has named it. Ids stay as typed.
-        missing: Further marks for a missing value, for all columns but the id, or for each column by name.
+    Parameters
+    ----------
+    source : a file or a table in memory.
+    id : the id column, if the user has named it. Ids stay as typed.
+    missing : further marks for a missing value, for all columns but the id, or for each column by name.
     """
 
     def is_id(name: str) -> bool:

@@ -1,118 +1,92 @@
-"""For one target: the study's model beside its rivals and baselines, scored on the same rows."""
+"""One target's model comparison: the estimates and scores of all models on the same rows, and their files."""
 
-import typing
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from attrs import evolve, frozen
+from attrs import frozen
 
-from myocast.contracts import Array
-from myocast.execution import seeded
-from myocast_plugins.cohorts.data.cohort import Cohort
-from myocast_plugins.cohorts.evaluation.cross_validation import Design, Outcome
-from myocast_plugins.cohorts.evaluation.scores import Entry, Truth, score_table
-from myocast_plugins.cohorts.study import Rule
-from myocast_plugins.cohorts.tasks.decisions import decided
-from myocast_plugins.cohorts.tasks.targets import Target
+from myocast.contracts import PredictionTarget, Sample
+from myocast.reporting import cell_text
+from myocast.runs import Run, RunWriter
+from myocast_plugins.cohorts.evaluation.roles import ABLATION, MAIN_ROLES, STUDY
+from myocast_plugins.cohorts.evaluation.scores import Estimates, bootstrap_sample
 
-BASELINE, THRESHOLD_RULE = "baseline", "threshold rule"
-UNAUGMENTED, NO_CHANGE, COHORT_MEAN = "no augmentation", "no change", "cohort mean"
+FOLDER = "evaluation"
 
 
 @frozen
-class Contest:
-    truth: Truth
-    entries: list[Entry]  # the study's first
-    scores: pd.DataFrame
-    outcome: Outcome  # the study's
-    predictions: pd.DataFrame
-    patients: int
+class ModelComparison:
+    """Implements `myocast.contracts.Comparison`. Arrays and estimates have a row for each row with a target."""
+
+    target: PredictionTarget
+    sample: Sample
+    folds: np.ndarray
+    patients: np.ndarray
+    estimates: Estimates
+    scores: pd.DataFrame  # the target's part of scores.csv
+
+    @property
+    def own_scores(self) -> dict[str, float]:
+        """The study's own, by metric. The first ranks the models."""
+        own = self.scores[self.scores["role"] == STUDY]
+        return dict(zip(own["metric"], own["value"], strict=True))
+
+    @property
+    def main_metric(self) -> str:
+        return next(iter(self.own_scores))
 
     def score(self, metric: str, model: str | None = None) -> "pd.Series | None":
-        scores = self.scores
-        found = scores[(scores["metric"] == metric) & (scores["model"] == (model or self.entries[0].name))]
+        """A row of the scores, by default for the study's model."""
+        scores = self.scores[self.scores["metric"] == metric]
+        found = scores[scores["role"] == STUDY] if model is None else scores[scores["model"] == model]
         return found.iloc[0] if len(found) else None
 
+    def table(self, metrics: Sequence[str] = (), role: str | None = None) -> pd.DataFrame:
+        shown = self.scores[self.scores["role"].isin([role] if role else MAIN_ROLES)]
+        return wide_table(shown, metrics or list(self.own_scores))
 
-def contest(cohort: Cohort, design: Design, outcomes: list[Outcome], target: Target, rule: str, seed: int) -> Contest:
-    examples = cohort.examples
-    labelled = examples.labelled(target)
-    values, folds = examples.values[target.name].to_numpy()[labelled], design.folds[labelled]
-    own = [outcome for outcome in outcomes if outcome.target.name == target.name]
-    entries = [_entry(outcome, outcome.outputs, folds, rule) for outcome in own]
-    if own[0].variant.procedure.augmenters:
-        entries.append(
-            evolve(_entry(own[0], own[0].unaugmented, folds, rule), role=BASELINE, name=UNAUGMENTED, reach=None)
-        )
-    for name, outside in cohort.baselines[labelled].items():
-        entries.append(_outside(str(name), outside.to_numpy(), target, cohort.scores))
-    if examples.anchored:
-        entries.append(_of_values(BASELINE, NO_CHANGE, examples.rows[target.name].to_numpy()[labelled], target))
+    def save(self, writer: RunWriter, place: int) -> None:
+        """Write what the report's figures need besides scores.csv. `place` is the target's position in the study."""
+        observed = pd.DataFrame(self.sample.values).add_prefix("value ").assign(fold=self.folds, patient=self.patients)
+        writer.table(f"{FOLDER}/{place}/observed", observed)
+        drawn = {key: table for key, table in self.estimates.items() if key[0] != ABLATION}
+        estimates = pd.concat(drawn, names=["role", "model", None]).reset_index(["role", "model"])
+        writer.table(f"{FOLDER}/{place}/estimates", estimates)
 
-    trivial = None
-    if target.column.kind != "category":
-        sums, counts = np.bincount(folds, values), np.bincount(folds)
-        trivial = ((sums.sum() - sums) / (counts.sum() - counts))[folds]
-    truth = Truth.of(target, values, trivial, examples.patients[labelled], seeded(seed, "bootstrap"))
-    entries.append(_trivial(truth))
-    for outcome in [outcome for outcome in own if len(outcome.target.classes) == 2][:1]:
-        for name in typing.get_args(Rule):
-            entries.append(Entry(THRESHOLD_RULE, name, decision=_entry(outcome, outcome.outputs, folds, name).decision))
-
-    ids = cohort.inputs.ids
-    rows = np.flatnonzero(labelled)
-    keys = {"row": rows, "id": rows if ids is None else ids.to_numpy()[rows], "target": target.name}
-    keys["fold"] = np.asarray(design.fold_names)[folds]
-    predictions = pd.DataFrame(keys | _prediction_columns(target, values, entries[0]))
-    patients = len(np.unique(examples.patients[labelled]))
-    return Contest(truth, entries, score_table(truth, entries), own[0], predictions, patients)
+    @classmethod
+    def load(cls, run: Run, place: int, target: PredictionTarget) -> "ModelComparison":
+        observed, scores = run.table(f"{FOLDER}/{place}/observed"), run.table("scores")
+        folds, patients = observed.pop("fold").to_numpy(), observed.pop("patient").to_numpy()
+        values = observed.squeeze(axis="columns").to_numpy(float)  # type: ignore[union-attr]
+        estimates = {
+            (str(role), str(name)): table.drop(columns=["role", "model"]).dropna(axis=1, how="all").astype(float)
+            for (role, name), table in run.table(f"{FOLDER}/{place}/estimates").groupby(["role", "model"], sort=False)
+        }
+        estimates = {key: table.reset_index(drop=True) for key, table in estimates.items()}
+        sample = bootstrap_sample(values, folds, patients, run.summary["seed"])
+        return cls(target, sample, folds, patients, estimates, scores[scores["target"] == target.name])
 
 
-def _entry(outcome: Outcome, outputs: Array, folds: np.ndarray, rule: str) -> Entry:
-    role, name, target, plans = outcome.variant.role, outcome.variant.name, outcome.target, outcome.plans
-    if not target.classes:
-        reach = np.array([plan.reach for plan in plans.values()])[folds]
-        return evolve(_of_values(role, name, outputs[:, 0], target), reach=reach)
-    binary = len(target.classes) == 2
-    threshold = np.array([plan.thresholds[rule] for plan in plans.values()])[folds] if binary else None
-    decision = decided(outputs, threshold).astype(float)
-    return Entry(role, name, probabilities=outputs, suspicion=outputs[:, -1], decision=decision)
+def with_interval(score: "pd.Series") -> str:
+    """A row of the scores as text, such as "4.21 (3.8 to 4.7)"."""
+    decimals = 3 if abs(score["upper"]) > 0.01 else 9
+    value, low, high = (cell_text(round(score[name], decimals)) for name in ("value", "lower", "upper"))
+    return f"{value} ({low} to {high})" if low else value
 
 
-def _of_values(role: str, name: str, values: Array, target: Target) -> Entry:
-    value = None if target.column.kind == "category" else values
-    if target.diagnosis:
-        return Entry(role, name, value, suspicion=target.suspicion(values), decision=target.positive(values))
-    if target.classes:
-        return Entry(role, name, suspicion=values, decision=target.labels(values))
-    return Entry(role, name, value)
+def metric_label(metric: str) -> str:
+    return "R²" if metric == "R2" else metric
 
 
-def _outside(name: str, values: Array, target: Target, scores: list[str]) -> Entry:
-    if name not in scores:
-        return _of_values(BASELINE, name, values, target)
-    is_share = np.nanmin(values, initial=0) >= 0 and np.nanmax(values, initial=0) <= 1
-    decision = np.where(np.isnan(values), np.nan, values >= 0.5) if is_share else None
-    return Entry(BASELINE, name, suspicion=values, decision=decision)
-
-
-def _trivial(truth: Truth) -> Entry:
-    # The same for every fold where it ranks patients: a mean that leaves a patient out would rank them backwards.
-    flat = np.zeros(len(truth.values))
-    if not truth.target.classes:
-        assert truth.trivial is not None
-        return evolve(_of_values(BASELINE, COHORT_MEAN, truth.trivial, truth.target), suspicion=flat)
-    shares = truth.target.as_outputs(truth.target.labels(truth.values)).mean(axis=0) + flat[:, None]
-    return Entry(BASELINE, "commonest class", probabilities=shares, suspicion=flat, decision=flat + shares[0].argmax())
-
-
-def _prediction_columns(target: Target, values: Array, entry: Entry) -> dict[str, object]:
-    if entry.value is not None and entry.reach is not None:
-        lower, upper = target.interval(entry.value, entry.reach)
-        return {"observed": values, "predicted": entry.value, "lower": lower, "upper": upper}
-    assert entry.probabilities is not None and entry.decision is not None
-    return {
-        "observed": target.class_names(target.labels(values)),
-        "predicted": target.class_names(entry.decision),
-        **target.probability_columns(entry.probabilities),
-    }
+def wide_table(scores: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """A row for each model and a column for each metric, with the test of the first metric last."""
+    rows, p = [], f"p ({metrics[0]})"
+    for model, own in scores[scores["metric"].isin(metrics)].groupby("model", sort=False):
+        by_metric = {score["metric"]: score for _, score in own.drop_duplicates("metric").iterrows()}
+        cells = {metric_label(name): with_interval(by_metric[name]) for name in metrics if name in by_metric}
+        test = by_metric[metrics[0]]["p"] if metrics[0] in by_metric else np.nan
+        rows.append({"": model, "rows": own["rows"].iloc[0], **cells, p: test})
+    table = pd.DataFrame(rows)
+    table = table[[*table.columns.drop(p), p]]
+    return table.drop(columns="rows") if table["rows"].nunique() == 1 else table

@@ -10,24 +10,25 @@ import pandas as pd
 from attrs import Factory, evolve, frozen
 from threadpoolctl import threadpool_limits
 
-from myocast.contracts import Array
+from myocast.contracts import Array, PredictionTarget
 from myocast.errors import InputError
 from myocast.execution import Executor, seeded
 from myocast_plugins.cohorts.data.cohort import Cohort
 from myocast_plugins.cohorts.data.examples import NO_FOLD, Examples
-from myocast_plugins.cohorts.learning.learner import Model
+from myocast_plugins.cohorts.evaluation.roles import ABLATION, OTHER_TASK, RIVAL, STUDY
+from myocast_plugins.cohorts.learning.learner import FittedModel
 from myocast_plugins.cohorts.learning.procedure import Plan, Procedure
 from myocast_plugins.cohorts.study import LEAVE_ONE_OUT, PredictionStudy
-from myocast_plugins.cohorts.tasks.targets import Target
 
 MOST_GROUPS = 6  # in an ablation, which has 2ⁿ − 1 combinations
 MOST_FOLDS = 5000
 ALL_ROWS = -1  # in place of a fold to hold out
-STUDY, RIVAL, OTHER_TASK, ABLATION = "study", "rival", "other task", "ablation"
 
 
 @frozen
 class Variant:
+    """One of the models that are compared: the study's own, a rival, or one with fewer features."""
+
     role: str
     name: str
     procedure: Procedure
@@ -38,7 +39,7 @@ class Outcome:
     """One variant's out-of-fold results for one target. Arrays have a row for each labelled row."""
 
     variant: Variant
-    target: Target
+    target: PredictionTarget
     outputs: Array
     unaugmented: Array
     plans: dict[int, Plan]  # by fold
@@ -46,6 +47,8 @@ class Outcome:
 
 @frozen
 class Design:
+    """The models to compare, and each row's outer fold."""
+
     variants: list[Variant]
     folds: np.ndarray
     fold_names: list[str] | list[int]
@@ -59,7 +62,7 @@ class Design:
 @frozen
 class Evaluated:
     outcomes: list[Outcome]
-    models: list[Model]  # on all rows
+    models: list[FittedModel]  # on all rows
     plans: list[Plan]
 
 
@@ -69,7 +72,7 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
         examples.check_enough(target, settings.inner_folds, "in all")
     folds, names = _outer_folds(study, cohort)
 
-    def check(target: Target) -> None:
+    def check(target: PredictionTarget) -> None:
         slim = evolve(examples, rows=examples.rows.iloc[:, :0])
         for fold, name in enumerate(names):
             slim.take(folds != fold).check_enough(target, settings.inner_folds, f"outside the fold {name}")
@@ -90,20 +93,21 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
     variants = [Variant(STUDY, predictor.use, main)]
     rivals = [rival for rival in study.rivals() if rival.component != predictor.component]
     variants += [Variant(RIVAL, rival.use, evolve(main, predictor=rival.component)) for rival in rivals]
-    notes = []
-    others = [other for target in cohort.targets if (other := target.other_task())]
     for variant in variants:
-        if study.keys.task not in variant.procedure.predictor.tasks:
-            raise InputError(f"the predictor {variant.name} does no {study.keys.task}")
-    if others and others[0].task in main.predictor.tasks:
+        for target in cohort.targets:
+            if target.estimator_task not in variant.procedure.predictor.tasks:
+                raise InputError(f"the predictor {variant.name} does no {target.estimator_task}")
+    notes = []
+    others = [other for target in cohort.targets if (other := target.counterpart())]
+    if others and (task := others[0].estimator_task) in main.predictor.tasks:
+        name = f"{predictor.use} as a {'classifier' if task == 'classification' else task}"
         try:
             for target in others:
                 check(target)
             untied = evolve(main.predictor, params={})  # those that are fixed are for the study's task
-            name = f"{predictor.use} as a {'classifier' if others[0].classes else 'regression'}"
             variants.append(Variant(OTHER_TASK, name, evolve(main, targets=others, predictor=untied)))
         except InputError as error:
-            notes.append(f"No classifier is set beside the regression, for {error}.")
+            notes.append(f"The comparison leaves out {name}: {error}.")
     if settings.ablation:
         variants += _ablations(main, cohort.groups)
     return Design(variants, folds, names, notes)
@@ -111,7 +115,7 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
 
 def _outer_folds(study: PredictionStudy, cohort: Cohort) -> tuple[np.ndarray, list[str] | list[int]]:
     settings, examples = study.evaluation, cohort.examples
-    labelled = examples.values.notna().any(axis=1).to_numpy()
+    labelled = examples.labelled()
     if cohort.sites is not None:
         spread = cohort.sites.groupby(examples.patients).transform("nunique") > 1
         if spread.any() and cohort.inputs.ids is not None:
@@ -127,8 +131,7 @@ def _outer_folds(study: PredictionStudy, cohort: Cohort) -> tuple[np.ndarray, li
         raise InputError(f"too few rows: {count} folds need as many patients, and there are {patients}")
     if (count or patients) > MOST_FOLDS:
         raise InputError(f"that makes {count or patients:,} folds, and at most {MOST_FOLDS:,} can be run")
-    stratified = study.keys.task == "classification" if settings.stratified is None else settings.stratified
-    folds = examples.folds(count, cohort.targets, stratified, seeded(study.keys.seed, "outer"))
+    folds = examples.folds(count, cohort.targets, settings.stratified, seeded(study.keys.seed, "outer"))
     return folds, list(range(int(folds.max(initial=NO_FOLD)) + 1))
 
 
@@ -143,6 +146,7 @@ def _ablations(main: Procedure, groups: dict[str, list[str]]) -> list[Variant]:
 
 
 def evaluate(examples: Examples, plan: Design, nested: bool, executor: Executor) -> Evaluated:
+    """Run every variant on every fold, and the study's own on all rows too."""
     procedures = [variant.procedure for variant in plan.variants]
     decided: list[list[Plan] | None] = [None] * len(procedures)
     if not nested:
@@ -156,11 +160,13 @@ def evaluate(examples: Examples, plan: Design, nested: bool, executor: Executor)
     for variant in plan.variants:
         by_fold = [next(results) for _ in plan.tested]
         for place, target in enumerate(variant.procedure.targets):
-            outputs = np.full((2, len(plan.folds), len(target.classes) or 1), np.nan)
+            labelled = examples.labelled(target)
+            width = target.ideal_outputs(examples.labels(target)[labelled]).shape[1]
+            outputs = np.full((2, len(plan.folds), width), np.nan)
             for fold, (_, held_out) in enumerate(by_fold):
                 outputs[:, plan.folds == fold] = held_out[place]
             plans = {fold: fold_plans[place] for fold, (fold_plans, _) in enumerate(by_fold)}
-            augmented, plain = outputs[:, examples.labelled(target)]
+            augmented, plain = outputs[:, labelled]
             outcomes.append(Outcome(variant, target, augmented, plain, plans))
     return Evaluated(outcomes, models, final_plans)
 

@@ -29,13 +29,26 @@ def explain(
     date_format: str | None = None,
     trust: bool = False,
     overwrite: bool = False,
+    report: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Explain a calibration study's first stage or, given a `table`, a trained run's predictions for it.
+    """Find which parameters of a calibration study matter, or which features drive a trained model's predictions.
 
-    The result's table is "sobol" or "shap". With one `patient`, the report is that patient's page. The other
-    arguments are as for `calibrate` and `predict`.
+    Parameters
+    ----------
+    source : a calibration study, whose first stage is explained; or a run of `train`, or its folder.
+    table : for a trained run, the patients whose predictions are explained.
+    out : the folder of the result; by default a temporary one.
+    options : replace keys of the study, as in {"explainer.permutations": 8}.
+        A trained run takes only `seed` and the explainer's options.
+    patient : the id of the only patient to explain. The report is then that patient's page.
+    tables, date_format, trust : as for `predict`.
+    overwrite, report, jobs, scheduler : as for `train`.
+
+    Returns
+    -------
+    The run. Its table is "sobol" for a study, and "shap" for a trained model.
     """
     if isinstance(source, str | Path) and not Path(source).exists():
         raise InputError(f"{source} does not exist")
@@ -49,7 +62,7 @@ def explain(
             raise InputError(f"a trained run takes only the explainer's options, not {key}")
     run = load(source)  # type: ignore[arg-type]
     patients = read_patients(run, table, tables, date_format, trust, jobs, scheduler, options)
-    return explain_patients(run, patients, patient, out, overwrite)
+    return explain_patients(run, patients, patient, out, overwrite, report)
 
 
 def _explain_study(

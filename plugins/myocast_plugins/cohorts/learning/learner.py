@@ -7,17 +7,29 @@ import numpy as np
 import pandas as pd
 from attrs import evolve, frozen
 
-from myocast.contracts import Additions, Array, Params, Predictor, Walk, estimator_outputs, walk_estimator
+from myocast.contracts import (
+    Additions,
+    Array,
+    Params,
+    PredictionTarget,
+    Predictor,
+    Walk,
+    estimator_outputs,
+    walk_estimator,
+)
 from myocast.errors import blamed
 from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.learning.encoder import Encoder
 from myocast_plugins.cohorts.learning.missing_values import Imputer, imputed, informative_gaps
-from myocast_plugins.cohorts.tasks.targets import Target
 
 
 @frozen
 class Scaling:
-    """An estimator learns what is left after a line through the current value, if any, in units of its SD."""
+    """Standardises a regression's labels. By default it changes nothing.
+
+    With visits, the labels are first regressed on the target's current value, the `anchor`, and the residuals are
+    standardised. `fill` stands in for a missing anchor.
+    """
 
     intercept: float = 0
     spread: float = 1
@@ -38,10 +50,17 @@ class Scaling:
         current = rows[self.anchor].fillna(self.fill).to_numpy() if self.anchor else np.zeros(len(rows))
         return self.intercept + self.slope * current
 
+    def scaled(self, rows: pd.DataFrame, labels: np.ndarray) -> np.ndarray:
+        if self == Scaling():  # so that classes stay whole numbers
+            return labels
+        return (labels - self.offset(rows)) / self.spread
+
 
 @frozen
 class Coding:
-    target: Target
+    """How rows become an estimator's inputs, and its predictions become the target's outputs."""
+
+    target: PredictionTarget
     encoder: Encoder
     scaling: Scaling
 
@@ -51,21 +70,18 @@ class Coding:
         return list(dict.fromkeys([*self.encoder.features, *([anchor] if anchor else [])]))
 
     def outputs(self, estimator: Any, inputs: Array, offset: Array) -> Array:
-        """[row, 1] values in the target's unit, or [row, class] probabilities."""
+        """The target's outputs, of shape (rows, outputs), from encoded inputs and their `Scaling.offset`."""
         with blamed(f"the estimator {type(estimator).__name__} cannot predict"):
-            return self.decoded(estimator, estimator_outputs(estimator, inputs, self.target.task), offset)
+            return self.decoded(estimator, estimator_outputs(estimator, inputs, self.target.estimator_task), offset)
 
     def decoded(self, estimator: Any, raw: Array, offset: Array) -> Array:
-        """From the estimator's [..., output] to ours."""
-        if not self.target.classes:
-            return np.clip(offset[..., None] + self.scaling.spread * raw, *self.target.bounds)
-        probabilities = np.zeros((*raw.shape[:-1], len(self.target.classes)))
-        probabilities[..., np.asarray(estimator.classes_, int)] = raw
-        return probabilities
+        return self.target.decode(offset[..., None] + self.scaling.spread * raw, estimator)
 
 
 @frozen
-class Model:
+class FittedModel:
+    """Call it with rows of features to get the target's outputs."""
+
     coding: Coding
     estimator: Any
 
@@ -73,7 +89,7 @@ class Model:
         return self.coding.outputs(self.estimator, self.coding.encoder(rows), self.coding.scaling.offset(rows))
 
     def walker(self, rows: pd.DataFrame, background: pd.DataFrame) -> Walk:
-        """As `contracts.predictor.walk`, from the background to a row, feature by feature. Tables have our features."""
+        """The outputs as the background rows take one row's values, feature by feature: see `contracts.walk`."""
         coding, scaling = self.coding, self.coding.scaling
         starts, ends = coding.encoder(background), coding.encoder(rows)
         offsets = scaling.offset(background), scaling.offset(rows)
@@ -83,7 +99,7 @@ class Model:
             turn = np.argsort(order)
             stops = np.append(0, np.bincount(turn[feature_of_term], minlength=len(order)).cumsum())
             terms = np.argsort(turn[feature_of_term], kind="stable") if len(feature_of_term) else np.arange(1)
-            raw = walk_estimator(self.estimator, coding.target.task, starts, ends[row], terms, stops)
+            raw = walk_estimator(self.estimator, coding.target.estimator_task, starts, ends[row], terms, stops)
             anchor_turn = turn[rows.columns.get_loc(scaling.anchor)] if scaling.anchor else len(order)
             moved = np.arange(len(stops))[:, None] > anchor_turn
             return coding.decoded(self.estimator, raw, np.where(moved, offsets[1][row], offsets[0]))
@@ -93,6 +109,8 @@ class Model:
 
 @frozen
 class Training:
+    """The arrays that an estimator is fitted to."""
+
     coding: Coding
     inputs: Array
     labels: np.ndarray
@@ -100,13 +118,14 @@ class Training:
     imputers: dict[str, Imputer]
 
     @classmethod
-    def of(cls, examples: Examples, target: Target, features: Sequence[str]) -> "Training":
+    def of(cls, examples: Examples, target: PredictionTarget, features: Sequence[str]) -> "Training":
         labelled = examples.labelled(target)
         rows, labels = examples.rows.loc[labelled, list(features)], examples.labels(target)[labelled]
         anchor = target.name if examples.anchored else None
-        scaling = Scaling() if target.classes else Scaling.fit(rows, labels, anchor)
-        scaled = _scaled(target, scaling, rows, labels)
-        outputs = target.as_outputs(scaled)
+        encoded = target.encode(labels)
+        is_number = target.estimator_task == "regression" and encoded.ndim == 1
+        scaling = Scaling.fit(rows, encoded, anchor) if is_number else Scaling()
+        scaled, outputs = _scaled(target, scaling, rows, labels)
         imputers = {
             name: Imputer.of(rows[name].to_numpy(), outputs, examples.columns[name].kind == "category")
             for name in informative_gaps(rows, examples.columns, outputs)
@@ -118,8 +137,8 @@ class Training:
     def with_added(self, added: Additions, real_rows: int) -> "Training":
         assert added.labels is not None
         weight = min(added.weight * real_rows / len(added.rows), 1)
-        scaled = _scaled(self.coding.target, self.coding.scaling, added.rows, added.labels)
-        rows = imputed(added.rows, self.imputers, self.coding.target.as_outputs(scaled))
+        scaled, outputs = _scaled(self.coding.target, self.coding.scaling, added.rows, added.labels)
+        rows = imputed(added.rows, self.imputers, outputs)
         return Training(
             self.coding,
             np.vstack([self.inputs, self.coding.encoder(rows)]),
@@ -128,9 +147,11 @@ class Training:
             self.imputers,
         )
 
-    def fit(self, predictor: Predictor, params: Params, seed: int) -> Model:
+    def fit(self, predictor: Predictor, params: Params, seed: int) -> FittedModel:
         with blamed(f"the predictor {type(predictor).__name__} fails with {params}"):
-            return Model(self.coding, self._fitted(predictor.estimator(self.coding.target.task, params, seed), seed))
+            return FittedModel(
+                self.coding, self._fitted(predictor.estimator(self.coding.target.estimator_task, params, seed), seed)
+            )
 
     def _fitted(self, estimator: Any, seed: int) -> Any:
         from sklearn.utils.validation import has_fit_parameter
@@ -145,5 +166,7 @@ class Training:
         return estimator
 
 
-def _scaled(target: Target, scaling: Scaling, rows: pd.DataFrame, labels: Array) -> np.ndarray:
-    return labels.astype(int) if target.classes else (labels - scaling.offset(rows)) / scaling.spread
+def _scaled(target: PredictionTarget, scaling: Scaling, rows: pd.DataFrame, labels: Array) -> tuple[np.ndarray, Array]:
+    """What an estimator is fitted to, and the same as a table of shape (rows, outputs) to impute features from."""
+    scaled = scaling.scaled(rows, target.encode(labels))
+    return scaled, target.ideal_outputs(labels) if scaling == Scaling() else scaled[:, None]

@@ -1,19 +1,29 @@
 """The whole way from training rows to models. It is given no test patient, so it cannot learn from one."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from attrs import Factory, evolve, frozen
 
-from myocast.contracts import REAL, Additions, Array, Augmenter, Lesson, Params, Predictor, Selector, Shape
+from myocast.contracts import (
+    REAL,
+    Additions,
+    Array,
+    Augmenter,
+    Lesson,
+    Params,
+    PredictionTarget,
+    Predictor,
+    Selector,
+    Shape,
+)
 from myocast.errors import InputError, located, unknown
 from myocast.execution import seeded
 from myocast_plugins.cohorts.data.examples import Examples
-from myocast_plugins.cohorts.learning.learner import Model, Training
-from myocast_plugins.cohorts.learning.tuning import Search, Split, exceeds, losses
-from myocast_plugins.cohorts.tasks.decisions import conformal_reach, thresholds
-from myocast_plugins.cohorts.tasks.targets import Target
+from myocast_plugins.cohorts.learning.learner import FittedModel, Training
+from myocast_plugins.cohorts.learning.tuning import Search, Split, exceeds
 
 
 @frozen
@@ -22,14 +32,13 @@ class Plan:
 
     params: Params
     augmenters: list[int] = Factory(list)  # the places of those that helped
-    reach: float | None = None  # of the conformal interval
-    thresholds: dict[str, float] = Factory(dict)
+    calibration: dict[str, Any] = Factory(dict)  # the task's own, such as a conformal half-width
 
 
 @frozen
 class Procedure:
     predictor: Predictor
-    targets: list[Target]
+    targets: list[PredictionTarget]
     features: list[str]
     selector: Selector | None
     augmenters: list[tuple[str, Augmenter]]
@@ -38,23 +47,22 @@ class Procedure:
     seed: int
 
     def decide(self, examples: Examples, key: int) -> list[Plan]:
-        """`key` tells this training fold's random numbers from the others'."""
-        stratified = any(target.classes for target in self.targets)
-        folds = examples.folds(self.inner_folds, self.targets, stratified, seeded(self.seed, "inner", key))
+        """Make every choice on inner splits. `key` tells this training fold's random numbers from the others'."""
+        folds = examples.folds(self.inner_folds, self.targets, None, seeded(self.seed, "inner", key))
         parts = [examples.take(folds != fold) for fold in range(self.inner_folds)]
         chosen = [self.select(part, key, fold) for fold, part in enumerate(parts)]
         return [self._plan(examples, target, folds, parts, chosen, key) for target in self.targets]
 
-    def fit(self, examples: Examples, plans: Sequence[Plan], key: int) -> list[tuple[Model, Model]]:
+    def fit(self, examples: Examples, plans: Sequence[Plan], key: int) -> list[tuple[FittedModel, FittedModel]]:
         """Each target's model, and the same without augmentation."""
         features, seed, models = self.select(examples, key, -1), self._seed(key), []
         for target, plan in zip(self.targets, plans, strict=True):
-            growing = self._start(examples, target, features)
-            model = plain = growing.training.fit(self.predictor, plan.params, seed)
+            current = self._start(examples, target, features)
+            model = plain = current.training.fit(self.predictor, plan.params, seed)
             for place in plan.augmenters:
-                growing = self._augmented(growing, place, plan.params, key, -1)
+                current = self._augmented(current, place, plan.params, key, -1)
             if plan.augmenters:
-                model = growing.training.fit(self.predictor, plan.params, seed)
+                model = current.training.fit(self.predictor, plan.params, seed)
             models.append((model, plain))
         return models
 
@@ -63,18 +71,18 @@ class Procedure:
         features = sorted({*required, *self.features})
         if not self.selector:
             return features
-        labels = pd.DataFrame({f"{t.name} (label)": examples.labels(t) for t in self.targets}, examples.rows.index)
-        columns = examples.columns | {f"{t.name} (label)": t.label_column for t in self.targets}
+        labels = pd.concat([examples.label_table(target) for target in self.targets], axis=1)
+        columns = examples.columns | {name: t.label_column for t in self.targets for name in examples.label_table(t)}
         rng = seeded(self.seed, "select", key, fold)
         chosen = {*required, *self.selector.select(examples.rows[features], labels, columns, required, rng)}
-        for name in chosen.difference(features):
-            raise unknown("feature from the selector:", str(name), features)
+        if strays := chosen.difference(features):
+            raise unknown("feature from the selector:", min(map(str, strays)), features)
         return sorted(chosen)
 
     def _plan(
         self,
         examples: Examples,
-        target: Target,
+        target: PredictionTarget,
         folds: np.ndarray,
         parts: list[Examples],
         chosen: list[list[str]],
@@ -83,77 +91,79 @@ class Procedure:
         labelled = examples.labelled(target)
         rows, folds, labels = examples.rows[labelled], folds[labelled], examples.labels(target)[labelled]
         tested = np.unique(folds).tolist()
-        growing = [self._start(parts[fold], target, chosen[fold]) for fold in tested]
+        current = [self._start(parts[fold], target, chosen[fold]) for fold in tested]
         splits = [
             Split.of(part.training, np.flatnonzero(folds == fold), rows[folds == fold])
-            for fold, part in zip(tested, growing, strict=True)
+            for fold, part in zip(tested, current, strict=True)
         ]
-        shape = Shape(target.task, len(rows), max(split.inputs.shape[1] for split in splits))
-        search = Search(splits, target.as_outputs(labels), shape, self.trials, self._seed(key))
+        shape = Shape(target.estimator_task, len(rows), max(split.inputs.shape[1] for split in splits))
+        search = Search(splits, target, labels, shape, self.trials, self._seed(key))
         params, held_out = self.predictor.tune(search)
 
         kept = []
-        if self.augmenters:  # by the same road as its rivals, so that only the added rows differ
+        if self.augmenters:  # fitted as the augmented models are, so that only the added rows differ
             held_out = search.held_out(self.predictor, params)
         for place in range(len(self.augmenters)):
-            grown = [self._augmented(g, place, params, key, fold) for fold, g in zip(tested, growing, strict=True)]
-            if all(after is before for after, before in zip(grown, growing, strict=True)):
+            grown = [self._augmented(g, place, params, key, fold) for fold, g in zip(tested, current, strict=True)]
+            if all(after is before for after, before in zip(grown, current, strict=True)):
                 continue
             splits = [evolve(split, training=part.training) for split, part in zip(splits, grown, strict=True)]
             outputs = evolve(search, splits=splits).held_out(self.predictor, params)
-            if exceeds(losses(held_out, search.observed) - losses(outputs, search.observed), 1):
+            if exceeds(search.losses(held_out) - search.losses(outputs), 1):
                 kept.append(place)
-                growing, held_out = grown, outputs
+                current, held_out = grown, outputs
         if not np.isfinite(held_out).all():
             raise InputError(f"the predictor gives no finite values for {target.name}")
-        if not target.classes:
-            return Plan(params, kept, reach=conformal_reach(held_out[:, 0] - labels, examples.patients[labelled]))
-        return Plan(params, kept, thresholds=thresholds(held_out[:, 1], labels) if len(target.classes) == 2 else {})
+        return Plan(params, kept, target.calibrate(held_out, labels, examples.patients[labelled]))
 
     def _seed(self, key: int) -> int:
         return int(seeded(self.seed, "fit", key).integers(2**31 - 1))
 
-    def _start(self, examples: Examples, target: Target, features: list[str]) -> "Growing":
+    def _start(self, examples: Examples, target: PredictionTarget, features: list[str]) -> "TrainingSplit":
         labelled, rows = examples.labelled(target), examples.rows[features]
+        labels = examples.labels(target)[labelled]
+        if self.augmenters and labels.ndim > 1:
+            raise InputError(f"an augmenter gives each row one label, and {target.name} has {labels.shape[1]}")
         lesson = Lesson(
             rows[labelled].reset_index(drop=True),
             examples.columns,
             np.full(labelled.sum(), REAL, object),
             rows[~labelled].reset_index(drop=True),
-            pd.Series(examples.labels(target)[labelled], name=target.name),
+            pd.Series(labels, name=target.name) if labels.ndim == 1 else None,
             target.label_column,
             as_labels=target.labels,
         )
-        return Growing(lesson, Training.of(examples, target, features))
+        return TrainingSplit(lesson, Training.of(examples, target, features))
 
-    def _augmented(self, before: "Growing", place: int, params: Params, key: int, fold: int) -> "Growing":
-        def teach(rows: pd.DataFrame) -> Array:
-            outputs = before.training.fit(self.predictor, params, self._seed(key))(rows)
-            return outputs[:, 0] if outputs.shape[1] == 1 else outputs.argmax(axis=1).astype(float)
+    def _augmented(self, before: "TrainingSplit", place: int, params: Params, key: int, fold: int) -> "TrainingSplit":
+        def pseudo_labels(rows: pd.DataFrame) -> Array:
+            teacher = before.training.fit(self.predictor, params, self._seed(key))
+            return teacher.coding.target.pseudo_labels(teacher(rows))
 
         name, augmenter = self.augmenters[place]
         with located(f"the augmenter {name}"):
-            added = augmenter.augment(evolve(before.lesson, teach=teach), seeded(self.seed, name, place, key, fold))
+            lesson = evolve(before.lesson, teach=pseudo_labels)
+            added = augmenter.augment(lesson, seeded(self.seed, name, place, key, fold))
             return before.with_added(added, name) if len(added.rows) else before
 
 
 @frozen
-class Growing:
+class TrainingSplit:
     """A training split as augmenters and as estimators see it."""
 
     lesson: Lesson
     training: Training
 
-    def with_added(self, added: Additions, origin: str) -> "Growing":
+    def with_added(self, added: Additions, origin: str) -> "TrainingSplit":
         lesson = self.lesson
         if added.labels is None or lesson.labels is None or not np.isfinite(added.labels).all():
             raise InputError("each added row needs a label")
-        for name in lesson.rows.columns.difference(added.rows.columns):
-            raise InputError(f"its rows lack the column {name!r}")
+        if len(lacking := lesson.rows.columns.difference(added.rows.columns)):
+            raise InputError(f"its rows lack the column {lacking[0]!r}")
         grown = evolve(
             lesson,
             rows=pd.concat([lesson.rows, added.rows[lesson.rows.columns]], ignore_index=True),
             origin=np.append(lesson.origin, [origin] * len(added.rows)),
             labels=pd.Series(np.append(lesson.labels, added.labels), name=lesson.labels.name),
         )
-        return Growing(grown, self.training.with_added(added, int((lesson.origin == REAL).sum())))
+        return TrainingSplit(grown, self.training.with_added(added, int((lesson.origin == REAL).sum())))

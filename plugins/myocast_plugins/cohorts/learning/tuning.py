@@ -11,11 +11,11 @@ import optuna
 import pandas as pd
 from attrs import frozen
 
-from myocast.contracts import Array, Params, Predictor, Shape, Span, Tuned
+from myocast.contracts import Array, Params, PredictionTarget, Predictor, Shape, Span, Tuned
 from myocast.errors import InputError
 from myocast_plugins.cohorts.learning.learner import Training
 
-STRIDE = 0.7
+STRIDE = 0.7  # how far a first trial moves a setting towards its bound
 
 
 @contextmanager
@@ -47,15 +47,8 @@ class Split:
         return model.coding.outputs(model.estimator, self.inputs, self.offset)
 
 
-def losses(outputs: Array, observed: Array) -> Array:
-    """Each row's squared error, or log loss."""
-    if observed.shape[1] == 1:
-        return (outputs - observed)[:, 0] ** 2
-    return -np.log(np.maximum((outputs * observed).sum(axis=1), 1e-4))
-
-
 def exceeds(differences: Array, standard_errors: float) -> bool:
-    """Whether their mean is above 0 by that much."""
+    """Whether the mean of the differences is above 0 by so many standard errors."""
     return bool(differences.mean() > standard_errors * differences.std() / math.sqrt(len(differences)))
 
 
@@ -64,10 +57,18 @@ class Search:
     """Implements `myocast.contracts.InnerFolds`."""
 
     splits: list[Split]
-    observed: Array
+    target: PredictionTarget
+    labels: Array
     shape: Shape
     trials: int
     seed: int
+
+    @property
+    def observed(self) -> Array:
+        return self.target.ideal_outputs(self.labels)
+
+    def losses(self, outputs: Array) -> Array:
+        return self.target.losses(outputs, self.labels)
 
     def held_out(self, predictor: Predictor, params: Params) -> Array:
         outputs = self._unless_beaten(predictor, params, None)[0]
@@ -82,7 +83,7 @@ class Search:
             return best
         distributions = {name: _distribution(span) for name, span in space.items()}
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=self.seed))
-        best_losses = losses(best.held_out, self.observed)
+        best_losses = self.losses(best.held_out)
         study.add_trial(optuna.create_trial(params=first, distributions=distributions, value=best_losses.mean()))
         # In place of random trials to start from, each setting is moved in turn from the best so far.
         probes = [{name: value} for name, span in space.items() for value in _probes(span)][: 2 * trials // 3]
@@ -97,19 +98,23 @@ class Search:
                 outputs, excess = None, math.inf
             study.tell(trial, best_losses.mean() + excess)
             if outputs is not None and excess < 0:
-                best, best_losses = Tuned(params, outputs), losses(outputs, self.observed)
-        return best if exceeds(losses(start.held_out, self.observed) - best_losses, margin) else start
+                best, best_losses = Tuned(params, outputs), self.losses(outputs)
+        return best if exceeds(self.losses(start.held_out) - best_losses, margin) else start
 
     def _unless_beaten(
         self, predictor: Predictor, params: Params, rival: Array | None, turn: int = 0
     ) -> tuple[Array | None, float]:
-        """The held-out outputs, and their mean loss over the rival's. It gives up once that is clearly positive."""
+        """The held-out outputs, and by how much their mean loss exceeds the `rival` losses.
+
+        The trial is pruned, and the outputs are None, as soon as that excess is clearly positive.
+        """
         outputs, excess = np.empty_like(self.observed), np.empty(0)
         first = turn % len(self.splits)  # or else the search would learn to please the first split
         for split in self.splits[first:] + self.splits[:first]:
             outputs[split.held] = split.outputs(predictor, params, self.seed)
             if rival is not None:
-                excess = np.append(excess, losses(outputs[split.held], self.observed[split.held]) - rival[split.held])
+                own = self.target.losses(outputs[split.held], self.labels[split.held])
+                excess = np.append(excess, own - rival[split.held])
                 if not np.isfinite(excess).all():
                     return None, math.inf
                 if len(excess) > 8 and exceeds(excess, 1):

@@ -11,13 +11,12 @@ from myocast.errors import blamed
 from myocast.execution import Executor
 from myocast.files import plain
 from myocast_plugins.cohorts.data.joined_features import Joined, Request, cohort_features
-from myocast_plugins.cohorts.learning.learner import Model
+from myocast_plugins.cohorts.learning.learner import FittedModel
 from myocast_plugins.cohorts.learning.procedure import Plan
 from myocast_plugins.cohorts.study import FeatureSource
 
 CHECKED_ROWS = 3
-#: How far a prediction may move, as a featurizer that samples can differ between processors.
-OF_HALF_WIDTH, OF_PROBABILITY = 0.25, 0.1
+NEGLIGIBLE = 0.25  # a change in an output, in SDs over the background rows, unless the task says otherwise
 
 
 @frozen
@@ -48,7 +47,7 @@ class FeatureCheck:
         source: FeatureSource,
         seed: int,
         background: pd.DataFrame,
-        models: Sequence[tuple[Model, Plan]],
+        models: Sequence[tuple[FittedModel, Plan]],
         executor: Executor,
     ) -> bool:
         """Whether the features, computed again, leave the models' predictions for those rows as they were."""
@@ -60,7 +59,12 @@ class FeatureCheck:
             return False
         before = background.iloc[self.places]
         now = before.assign(**dict(zip(self.columns, features.to_numpy().T, strict=True)))
+        # Some change is allowed, as a featurizer that samples can differ between processors.
         return all(
-            abs(model(now) - model(before)).max() <= (OF_HALF_WIDTH * plan.reach if plan.reach else OF_PROBABILITY)
-            for model, plan in models
+            abs(model(now) - model(before)).max() <= _tolerance(model, plan, background) for model, plan in models
         )
+
+
+def _tolerance(model: FittedModel, plan: Plan, background: pd.DataFrame) -> float:
+    stated = model.coding.target.tolerance(plan.calibration)
+    return NEGLIGIBLE * float(model(background).std(axis=0).max()) if stated is None else stated

@@ -8,21 +8,20 @@ import pandas as pd
 from attrs import Factory, evolve, frozen
 
 from myocast import runs
-from myocast.contracts import Predictor
+from myocast.contracts import PredictionTarget, PredictionTask, Predictor
 from myocast.errors import InputError, blamed, located
 from myocast.execution import Executor
 from myocast.files import plain, read_json
 from myocast.runs import Run
 from myocast_plugins.cohorts.data.inputs import Recipe
-from myocast_plugins.cohorts.learning.learner import Coding, Model
+from myocast_plugins.cohorts.learning.learner import Coding, FittedModel
 from myocast_plugins.cohorts.learning.procedure import Plan
+from myocast_plugins.cohorts.model import format_1
 from myocast_plugins.cohorts.model.familiarity import Familiarity
 from myocast_plugins.cohorts.model.feature_checks import FeatureCheck
-from myocast_plugins.cohorts.study import FeatureSource, PredictionStudy, read_prediction_study
+from myocast_plugins.cohorts.study import FeatureSource, PredictionStudy, choose_task, read_prediction_study
 
-KIND, FOLDER = "model", "model"
-_converter = cattrs.Converter()
-_converter.register_structure_hook(np.ndarray, lambda values, _: np.array(values))
+KIND, FOLDER, FILE = "model", "model", "model.json"
 
 
 @frozen
@@ -39,7 +38,7 @@ class Description:
 class Trained:
     study: PredictionStudy
     description: Description
-    models: list[Model]
+    models: list[FittedModel]
     trusted: bool = True
 
     @property
@@ -47,26 +46,22 @@ class Trained:
         return pd.DataFrame(self.description.background, dtype=float)
 
     @property
-    def thresholds(self) -> list[str]:
-        """Each two-class target's positive class and cut-off, in words."""
-        rule, description = self.study.evaluation.threshold, self.description
-        return [
-            f"The probability is that of {coding.target.event(1)}, which is predicted from"
-            f" {plan.thresholds[rule]:.2f} up, by the rule {rule}."
-            for coding, plan in zip(description.codings, description.plans, strict=True)
-            if plan.thresholds
-        ]
+    def notes(self) -> list[str]:
+        """What the task says of every prediction, such as a classifier's threshold."""
+        pairs = zip(self.description.codings, self.description.plans, strict=True)
+        return [note for coding, plan in pairs for note in coding.target.notes(plan.calibration)]
 
     def saved(self, writer: runs.RunWriter, predictor: Predictor) -> "Trained":
-        """The model as it is read back, which shows that it can be."""
+        """Save the model, and return it as it is read back, so that a fault in its files shows at once."""
         with writer.subfolder(FOLDER) as folder, blamed("the model cannot be saved"):
             models = []
             for place, model in enumerate(self.models):
                 (folder / str(place)).mkdir()
                 predictor.save(model.estimator, folder / str(place))
-                models.append(Model(model.coding, predictor.load(folder / str(place), True)))
-            text = json.dumps(plain(_converter.unstructure(self.description)), ensure_ascii=False)
-            (folder / "model.json").write_text(text, encoding="utf-8")
+                models.append(FittedModel(model.coding, predictor.load(folder / str(place), True)))
+            description = _converter(self.study.task.component).unstructure(self.description)
+            text = json.dumps(plain(description), ensure_ascii=False)
+            (folder / FILE).write_text(text, encoding="utf-8")
         return evolve(self, models=models)
 
     def reproduces(self, source: FeatureSource, check: FeatureCheck, executor: Executor) -> bool:
@@ -95,9 +90,9 @@ def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = No
         choice.require_trust(run.folder, trust)
     folder = run.folder / FOLDER
     try:
-        description = _converter.structure(read_json(folder / "model.json"), Description)
+        description = _read_description(run, study.task.component)
         models = [
-            Model(coding, predictor.component.load(folder / str(place), trust))
+            FittedModel(coding, predictor.component.load(folder / str(place), trust))
             for place, coding in enumerate(description.codings)
         ]
     except InputError:
@@ -108,3 +103,29 @@ def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = No
             f"{folder} does not load ({error}). It is damaged, or needs its versions: {versions}"
         ) from None
     return Trained(study, description, models, trust)
+
+
+def load_targets(run: Run, trust: bool) -> list[PredictionTarget]:
+    """A trained run's targets. Unlike `load_trained`, this imports no predictor and no featurizer."""
+    task = choose_task(run.summary["study"], run.folder, run.summary["format"])
+    task.require_trust(run.folder, trust)
+    return [coding.target for coding in _read_description(run, task.component).codings]
+
+
+def _read_description(run: Run, task: PredictionTask) -> Description:
+    description = read_json(run.folder / FOLDER / FILE)
+    if run.summary["format"] == 1:
+        description = format_1.upgraded(description, run.summary["study"]["evaluation"]["threshold"])
+    return _converter(task).structure(description, Description)
+
+
+def _converter(task: PredictionTask) -> cattrs.Converter:
+    """Between a description and plain values, with each target as the task's own class."""
+    converter = cattrs.Converter()
+    converter.register_structure_hook(np.ndarray, lambda values, _: np.array(values))
+    structure, unstructure = (
+        get(task.target_type) for get in (converter.get_structure_hook, converter.get_unstructure_hook)
+    )
+    converter.register_structure_hook(PredictionTarget, structure)
+    converter.register_unstructure_hook(PredictionTarget, unstructure)
+    return converter

@@ -1,57 +1,50 @@
-"""The figures of a training report."""
+"""The figures of the built-in tasks."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from myocast.contracts import Picture
+from myocast.contracts import Array, Comparison, Picture, Sample
 from myocast.reporting import panels
-from myocast_plugins.cohorts.evaluation.comparison import BASELINE, THRESHOLD_RULE, Contest
-from myocast_plugins.cohorts.evaluation.cross_validation import ABLATION, STUDY
-from myocast_plugins.cohorts.evaluation.scores import Entry, Truth, interval
+from myocast_plugins.cohorts.evaluation.roles import MAIN_ROLES, STUDY
+from myocast_plugins.cohorts.evaluation.scores import interval
+from myocast_plugins.cohorts.tasks.metrics import probabilities, roc_curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_POINTS = 5000
-GUIDE = {"color": "0.45", "linewidth": 1}
+MOST_CURVES = 7  # as many as there are colours
+GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 1}
 
 
-def agreement(contest: Contest) -> Picture:
-    draw = {"Measured against predicted": _scatter, "Bland-Altman": _bland_altman}
+def agreement(comparison: Comparison, name: str, limit: float | None) -> Picture:
+    """The study's predictions against the measurements. `limit` is that of the diagnosis, if there is one."""
+    sample, predicted = comparison.sample, next(iter(comparison.estimates.values()))["predicted"].to_numpy()
+    draw: dict[str, Callable[[Axes], None]] = {
+        "Measured against predicted": partial(_scatter, sample.values, predicted, name, limit),
+        "Bland-Altman": partial(_bland_altman, sample, predicted),
+    }
     caption = "Out-of-fold predictions. The limits of agreement and the bias have 95% intervals in grey."
-    quadrants = " The dashed lines are the diagnosis's limit." * bool(contest.truth.target.diagnosis)
-    return _row(
-        {title: partial(panel, contest.truth, contest.entries[0]) for title, panel in draw.items()}, caption + quadrants
-    )
-
-
-def diagnosis(contest: Contest) -> Picture:
-    draw: dict[str, Callable[[Axes], None]] = {"ROC": partial(_roc, contest)}
-    caption = "Bands and whiskers are 95% intervals."
-    for entry in [e for e in contest.entries if e.probabilities is not None and np.ptp(e.probabilities[:, 1])][:1]:
-        draw["Calibration"] = partial(_calibration, contest.truth, entry)
-        draw["Decision curve"] = partial(_decision_curve, contest.truth, entry)
-        caption += f" The probabilities are those of {entry.name}."
+    if limit is not None:
+        caption += " The dashed lines are the diagnosis's limit."
     return _row(draw, caption)
 
 
-def ranking(scores: pd.DataFrame, caption: str) -> Picture:
-    """Of one metric's rows of a score table."""
-
-    def draw(axes: "Axes", metric: str) -> None:
-        places = np.arange(len(scores))
-        colours = ["C1" if role == STUDY else "0.5" if role == BASELINE else "C0" for role in scores["role"]]
-        axes.hlines(places, scores["lower"], scores["upper"], colors=colours)
-        axes.scatter(scores["value"], places, c=colours)
-        axes.set_yticks(places, scores["model"])
-        axes.set(xlabel=f"{metric}, with its 95% interval", ylim=(len(scores) - 0.5, -0.5))
-
-    picture = panels(draw, [scores["metric"].iloc[0]], caption)
-    return Picture(picture.draw, caption, (7.5, 0.8 + 0.28 * len(scores)))
+def discrimination(comparison: Comparison, observed: Array) -> Picture:
+    """ROC curves and, for the first classifier, calibration and net benefit. `observed` is 1 for a positive row."""
+    draw: dict[str, Callable[[Axes], None]] = {"ROC": partial(_roc, comparison, observed == 1)}
+    caption = "Bands and whiskers are 95% intervals."
+    for (_, name), estimates in comparison.estimates.items():
+        stated = probabilities(estimates)
+        if stated.size and np.ptp(stated[:, 1]):
+            draw["Calibration"] = partial(_calibration, comparison.sample, observed, stated[:, 1])
+            draw["Decision curve"] = partial(_decision_curve, comparison.sample, observed, stated[:, 1])
+            caption += f" The probabilities are those of {name}."
+            break
+    return _row(draw, caption)
 
 
 def _row(draw: dict[str, Callable[["Axes"], None]], caption: str) -> Picture:
@@ -67,23 +60,21 @@ def _dots(axes: "Axes", x: np.ndarray, y: np.ndarray) -> None:
     axes.scatter(x[::step], y[::step], s=14 if len(x) < 500 else 5, alpha=0.55 if len(x) < 500 else 0.3, linewidths=0)
 
 
-def _scatter(truth: Truth, entry: Entry, axes: "Axes") -> None:
-    assert entry.value is not None
-    _dots(axes, truth.values, entry.value)
-    ends = [min(truth.values.min(), entry.value.min()), max(truth.values.max(), entry.value.max())]
-    axes.plot(ends, ends, **GUIDE)  # type: ignore[arg-type]
-    if truth.target.diagnosis:
+def _scatter(measured: Array, predicted: Array, name: str, limit: float | None, axes: "Axes") -> None:
+    _dots(axes, measured, predicted)
+    ends = [min(measured.min(), predicted.min()), max(measured.max(), predicted.max())]
+    axes.plot(ends, ends, **GUIDE)
+    if limit is not None:
         for line in axes.axhline, axes.axvline:
-            line(truth.target.condition()[1], color="C1", linestyle="--", linewidth=1)
-    axes.set(xlabel=f"measured {truth.target.name}", ylabel=f"predicted {truth.target.name}")
+            line(limit, color="C1", linestyle="--", linewidth=1)
+    axes.set(xlabel=f"measured {name}", ylabel=f"predicted {name}")
 
 
-def _bland_altman(truth: Truth, entry: Entry, axes: "Axes") -> None:
-    assert entry.value is not None
-    error = entry.value - truth.values
-    _dots(axes, (entry.value + truth.values) / 2, error)
-    bias = truth.mean(error, entry.known)
-    spread = np.sqrt(np.maximum(truth.mean(error**2, entry.known) - bias**2, 0))
+def _bland_altman(sample: Sample, predicted: Array, axes: "Axes") -> None:
+    error = predicted - sample.values
+    _dots(axes, (predicted + sample.values) / 2, error)
+    bias = sample.mean(error)
+    spread = np.sqrt(np.maximum(sample.mean(error**2) - bias**2, 0))
     for sds in (-1.96, 0, 1.96):
         value, low, high = interval(bias + sds * spread)
         axes.axhspan(low, high, color="0.5", alpha=0.18, linewidth=0)
@@ -91,42 +82,43 @@ def _bland_altman(truth: Truth, entry: Entry, axes: "Axes") -> None:
     axes.set(xlabel="mean of the two", ylabel="predicted − measured")
 
 
-def _roc(contest: Contest, axes: "Axes") -> None:
-    truth, grid = contest.truth, np.linspace(0, 1, 101)
-    shown = [e for e in contest.entries if e.role not in (ABLATION, THRESHOLD_RULE) and e.known.any()]
-    for entry in [e for e in shown if e.suspicion is not None and np.ptp(e.suspicion[e.known])][:7]:
-        curves = truth.roc(entry.suspicion, truth.classes == 1, entry.known)  # type: ignore[arg-type]
-        axes.plot(*next(curves), label=entry.name, linewidth=1.3)
-        if entry is contest.entries[0]:
+def _roc(comparison: Comparison, positive: np.ndarray, axes: "Axes") -> None:
+    grid = np.linspace(0, 1, 101)
+    shown = [
+        (role, name, estimates["score"].to_numpy())
+        for (role, name), estimates in comparison.estimates.items()
+        if role in MAIN_ROLES and "score" in estimates and estimates["score"].nunique() > 1
+    ]
+    for role, name, score in shown[:MOST_CURVES]:
+        known = ~np.isnan(score)
+        curves = roc_curves(score[known], positive[known], comparison.sample.take(known))
+        axes.plot(*next(curves), label=name, linewidth=1.3)
+        if role == STUDY:
             band = np.nanquantile([np.interp(grid, *curve) for curve in curves], [0.025, 0.975], axis=0)
             axes.fill_between(grid, *band, alpha=0.15, linewidth=0)
-    axes.plot([0, 1], [0, 1], **GUIDE)  # type: ignore[arg-type]
+    axes.plot([0, 1], [0, 1], **GUIDE)
     axes.set(xlabel="1 − specificity", ylabel="sensitivity")
 
 
-def _calibration(truth: Truth, entry: Entry, axes: "Axes") -> None:
-    assert entry.suspicion is not None and truth.classes is not None
-    count = int(np.clip(len(entry.suspicion) // 30, 3, 10))
-    bins = np.searchsorted(np.quantile(entry.suspicion, np.arange(1, count) / count), entry.suspicion)
-    stated = [entry.suspicion[bins == place].mean() for place in np.unique(bins)]
-    seen, low, high = np.transpose([interval(truth.mean(truth.classes, bins == place)) for place in np.unique(bins)])
-    axes.plot([0, 1], [0, 1], **GUIDE)  # type: ignore[arg-type]
+def _calibration(sample: Sample, observed: Array, probability: Array, axes: "Axes") -> None:
+    count = int(np.clip(len(probability) // 30, 3, 10))
+    bins = np.searchsorted(np.quantile(probability, np.arange(1, count) / count), probability)
+    stated = [probability[bins == place].mean() for place in np.unique(bins)]
+    seen, low, high = np.transpose([interval(sample.mean(observed, bins == place)) for place in np.unique(bins)])
+    axes.plot([0, 1], [0, 1], **GUIDE)
     axes.vlines(stated, low, high, color="0.15", linewidth=1)
     axes.plot(stated, seen, "o-", color="0.15", markersize=4)
     axes.set(xlabel="predicted probability", ylabel="share positive")
 
 
-def _decision_curve(truth: Truth, entry: Entry, axes: "Axes") -> None:
-    assert entry.suspicion is not None and truth.classes is not None
+def _decision_curve(sample: Sample, observed: Array, probability: Array, axes: "Axes") -> None:
     limits = np.linspace(0.02, 0.95, 32)
-    gains = [np.where(truth.classes == 1, 1, -limit / (1 - limit)) for limit in limits]
-    benefit = [
-        truth.mean(gain * (entry.suspicion >= limit), entry.known) for gain, limit in zip(gains, limits, strict=True)
-    ]
-    value, low, high = np.transpose(list(map(interval, benefit)))
+    if_treated = [np.where(observed == 1, 1, -limit / (1 - limit)) for limit in limits]
+    net_benefit = [sample.mean(each * (probability >= limit)) for each, limit in zip(if_treated, limits, strict=True)]
+    value, low, high = np.transpose(list(map(interval, net_benefit)))
     axes.fill_between(limits, low, high, color="0.15", alpha=0.15, linewidth=0)
     axes.plot(limits, value, color="0.15", label="by the model")
-    axes.plot(limits, np.mean(gains, axis=1), linestyle="--", label="treat all", **GUIDE)  # type: ignore[arg-type]
-    axes.axhline(0, linestyle=":", label="treat none", **GUIDE)  # type: ignore[arg-type]
-    axes.set(xlabel="threshold probability", ylabel="net benefit", ylim=(-0.05, truth.classes.mean() + 0.05))
+    axes.plot(limits, np.mean(if_treated, axis=1), linestyle="--", label="treat all", **GUIDE)
+    axes.axhline(0, linestyle=":", label="treat none", **GUIDE)
+    axes.set(xlabel="threshold probability", ylabel="net benefit", ylim=(-0.05, observed.mean() + 0.05))
     axes.legend(fontsize=8)

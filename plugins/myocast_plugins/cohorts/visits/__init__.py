@@ -14,6 +14,7 @@ from myocast_plugins.cohorts.visits.times import years
 
 SLACK = 1e-9  # years, so that rounding does not decide a follow-up that is just on the limit
 LONGEST_RECORD = 125  # years
+SURVIVORS = "A forecast holds for patients who survive and return for a follow-up."
 
 
 @frozen
@@ -34,7 +35,11 @@ class Visits:
         settings: Progression,
         measured: pd.DataFrame | None = None,
     ) -> "Visits":
-        """An undated row counts as known at its patient's first visit, if dated rows `measured` none of its values."""
+        """Find the visits in a table.
+
+        An undated row counts as known at its patient's first visit, unless it fills one of the `measured` columns that
+        dated rows fill too. It is then a visit that lacks its time, which is an error.
+        """
         if ids is None:
             raise InputError("[progression] needs an `id`, to tell whose visits these are")
         name = find_column(table, settings.time)
@@ -49,8 +54,9 @@ class Visits:
             time = np.where(undated, first, time)
         if (span := _longest_span(time, patient)) > LONGEST_RECORD:
             raise InputError(f"a patient's visits span {span:,.0f} years. Check the column {name!r} and its unit")
-        visits, of_row = np.unique(patient + 1j * time, return_inverse=True)
-        return cls(settings, pd.Index(distinct), visits.real.astype(int), visits.imag, of_row)
+        grouped = pd.DataFrame({"patient": patient, "time": time}).groupby(["patient", "time"], as_index=False)
+        visits, of_row = grouped.size(), grouped.ngroup().to_numpy()
+        return cls(settings, pd.Index(distinct), visits["patient"].to_numpy(), visits["time"].to_numpy(), of_row)
 
     def merged(self, rows: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
         """A row for each visit: the mean of its numbers, and the highest of its grades or categories."""
