@@ -154,7 +154,7 @@ def test_a_plugins_fault_in_a_report_costs_no_result(fault, isolated_registry):
     run = myocast.calibrate(study() | {"simulator": {"use": "unpresentable", "fault": fault}})
     for finished in run, myocast.forecast(run, [5]):
         assert finished.summary["status"] == "done"
-        assert "is missing, for it raised ZeroDivisionError" in finished.report.read_text()
+        assert "is missing because it raised ZeroDivisionError" in finished.report.read_text()
 
 
 @frozen

@@ -1,4 +1,4 @@
-"""What a pack's commands share: their arguments, and how they print."""
+"""What commands share: ways to print, and annotations for Typer, as in `def run(out: Out, jobs: Jobs = None)`."""
 
 from myocast.cli.arguments import (
     Jobs,

@@ -15,7 +15,7 @@ from myocast.errors import InputError, located
 from myocast.options import Saved
 
 T = TypeVar("T")
-SOURCES = "inputs"  # the folder of a run that holds the copies
+SOURCES = "inputs"  # the subfolder of a run with copies of the files that options name
 
 
 @frozen
@@ -120,7 +120,7 @@ def choose(
 
 
 def choose_in_study(contract: Any, table: Mapping[str, Any], folder: Path, default: str | None = None) -> Choice[Any]:
-    """As `choose`, with the name of the study's table in front of any error."""
+    """Like `choose`, with the name of the study's table in front of any error."""
     with located(f"[{_kind(contract)}]"):
         return choose(contract, table, folder, default)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LONGEST_LABEL = 40
-MOST_SETTINGS = 24  # of one table that a report lists
+MOST_SETTINGS = 24  # a longer table of settings is not listed
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": "cycler('color', ['0072b2', 'd55e00', '009e73', 'cc79a7', 'e69f00', '56b4e9', '555555'])",
     "axes.spines.right": False,
@@ -32,6 +32,7 @@ STYLE: dict[Any, Any] = {
 
 @contextmanager
 def drawn(picture: Picture) -> Iterator["Figure"]:
+    """Draw a picture in the reports' style, whatever the user's matplotlib settings."""
     import matplotlib.style
     from matplotlib.figure import Figure
 
@@ -43,7 +44,7 @@ def drawn(picture: Picture) -> Iterator["Figure"]:
 
 
 def _shorten_labels(figure: "Figure") -> None:
-    """A column's name may be a whole question, which would leave the plot no room."""
+    """Shorten long labels. A column's name may be a whole survey question, which would leave no room for the plot."""
 
     def short(text: str) -> str:
         return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 13]}…{text[-12:]}"
@@ -139,7 +140,7 @@ def _checked(section: Section) -> Section:
 
 
 def _fault(what: str, error: Exception) -> Note:
-    return Note(f"{what} is missing, for it raised {type(error).__name__}: {error}")
+    return Note(f"{what} is missing because it raised {type(error).__name__}: {error}")
 
 
 def _shown_or_fault(block: str | Note | Picture | pd.DataFrame) -> dict[str, Any]:

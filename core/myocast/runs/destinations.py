@@ -20,7 +20,10 @@ def check_destinations(
 ) -> None:
     """Refuse to write over an input or a part of a run, to write one file twice, or to write where nothing can be.
 
-    `read` holds the command's inputs and options, nested anyhow. Any text in it that names a file counts as an input.
+    Parameters
+    ----------
+    read : the command's inputs and options, in nested lists and mappings. Any string that names a file is an input.
+    tables, pictures, pages : the files to be written, by type. None is skipped.
     """
     for table in filter(None, tables):
         check_table_name(table)
@@ -48,7 +51,9 @@ def _check_place(path: Path) -> None:
     folders = [folder for folder in path.resolve().parents if folder.exists()]
     if not (folders[0].is_dir() and os.access(folders[0], os.W_OK)):
         raise InputError(f"cannot write {path}: {folders[0]} is not a folder that may be written to")
-    for folder in folders if path.exists() else ():
+    if not path.exists():
+        return
+    for folder in folders:
         try:
             summary = runs.read_summary(folder)
         except InputError:

@@ -62,7 +62,7 @@ def checks(component: Any, **inputs: Any) -> list[Check]:
     if suite is None:
         raise TypeError(f"{component!r} must be an instance of one of {', '.join(kind.__name__ for kind in SUITES)}")
     name = component.name if isinstance(component, Command) else type(component).__name__
-    shared = [Check(f"{name}-{run.__name__}", partial(run, component)) for run in (options_have_help, can_be_sent_away)]
+    shared = [Check(f"{name}-{run.__name__}", partial(run, component)) for run in (options_have_help, can_be_pickled)]
     return shared + [Check(f"{name}-{run.__name__}", run) for run in suite(component, **inputs)]
 
 
@@ -71,7 +71,7 @@ def options_have_help(component: Any) -> None:
         assert field.metadata.get("help"), f"declare {name} with myocast.options.option"
 
 
-def can_be_sent_away(component: Any) -> None:
+def can_be_pickled(component: Any) -> None:
     """A cluster's workers get a component by pickling."""
     assert type(pickle.loads(pickle.dumps(component))) is type(component)
 
