@@ -1,6 +1,7 @@
 """Every built-in passes its suite, and the suites can fail."""
 
 import pickle
+import subprocess
 import sys
 
 import numpy as np
@@ -10,6 +11,7 @@ from attrs import frozen
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 import myocast
+from helpers import TESTS, cohort, observed, quick_study, study_of
 from myocast import testing
 from myocast.components import registry
 from myocast.contracts import (
@@ -22,12 +24,17 @@ from myocast.contracts import (
     Features,
     Featurizer,
     FittedEmulator,
+    Likelihood,
+    Picture,
+    PredictionTarget,
+    PredictionTask,
     Predictor,
+    ReportSection,
+    Section,
     Selector,
     Simulator,
     Span,
 )
-from myocast_plugins.cohorts import training
 
 
 def doubled(table):
@@ -61,19 +68,57 @@ INPUTS = {
     "twin": {"table": HEARTS[:3].assign(id=["a", "b", "c"])},
     "simulated-patients": {"table": HEARTS, "target": "mPAP"},
 }
-BUILT_IN = [
-    entry.name
-    for entry in registry.installed().entries
-    if entry.package == "myocast" and entry.kind not in ("example", "command", "report_section")
-]
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_a_built_in_conforms(name, monkeypatch):
-    monkeypatch.setattr(training, "write_report", lambda *_: None)  # drawing takes most of a small run's time
-    component = registry.installed().load(name)(**OPTIONS.get(name, {}))
-    for check in testing.checks(component, **INPUTS.get(name, {})):
+def built_in(*kinds):
+    return [entry for entry in registry.installed().entries if entry.package == "myocast" and entry.kind in kinds]
+
+
+@pytest.mark.parametrize(
+    "entry", built_in(*registry.CONTRACTS.keys() - {"report_section"}), ids=lambda entry: entry.name
+)
+def test_a_built_in_conforms(entry):
+    component = entry.load()(**OPTIONS.get(entry.name, {}))
+    for check in testing.checks(component, **INPUTS.get(entry.name, {})):
         check()
+
+
+@pytest.fixture(scope="module")
+def finished_runs():
+    study = study_of(doubled, {"a": [0, 1], "b": [0, 1]}, observed(y=(1, 0.1)))
+    heart = {"calibrator": {"use": "smc", "draws": 16, "particles": 64}}
+    heart["stage"] = [{"name": "fit", "observations": observed(MAP=(90, 5)), "vary": {"ras": [0.5, 3]}}]
+    fitted = myocast.calibrate(heart, report=False)
+    model = myocast.train(quick_study(cohort(), explainer={}), report=False)
+    return [
+        fitted,
+        model,
+        myocast.calibrate(study, report=False),
+        myocast.explain(study, report=False),
+        myocast.forecast(fitted, [30], report=False),
+        myocast.explain(model, cohort()[:3], report=False),
+    ]
+
+
+@pytest.mark.parametrize("entry", built_in("report_section"), ids=lambda entry: entry.name)
+def test_a_built_in_report_section_conforms(entry, finished_runs):
+    component = entry.load()()
+    of_its_kinds = [run for run in finished_runs if run.summary["kind"] in entry.run_kinds]
+    shown = [run for run in of_its_kinds if list(component.sections(run, False))]
+    assert shown
+    for run in shown:
+        for check in testing.checks(component, run=run):
+            check()
+
+
+def test_a_built_in_report_is_written_later_without_a_back_end(finished_runs):
+    assert not any(run.report.exists() for run in finished_runs)
+    script = "import myocast, sys; [myocast.report(run) for run in sys.argv[1:]]; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script, *(run.folder for run in finished_runs)], text=True)
+    assert not {"torch", "lightgbm", "catboost"} & set(modules.split())
+    for page in (run.report.read_text() for run in finished_runs):
+        assert "<img" in page
+        assert "is missing" not in page
 
 
 @frozen
@@ -145,7 +190,69 @@ class Alphabetical(Selector):
         return sorted(rows.columns)[: self.keep]
 
 
+@frozen
+class CarelessTarget(PredictionTarget):
+    higher_is_better = True
+
+    def estimates(self, outputs, calibration):
+        return pd.DataFrame({"predicted": outputs[:, 0] - outputs.mean() + 20})
+
+    def metrics(self, estimates, sample):
+        return {"MAE": np.full(len(sample.weights), abs(estimates["predicted"] - sample.values).mean())}
+
+    def prediction_rows(self, values, estimates):
+        return estimates[1:]
+
+    def sections(self, comparison):
+        return [Section(self.name, [Picture(lambda figure: figure.no_such_method(), "A figure.")])]
+
+
+@frozen
+class CarelessTask(PredictionTask):
+    target_type = CarelessTarget
+
+
+@frozen
+class Unnormalised(Likelihood):
+    def log_density(self, observed, simulated, sd):
+        return -0.5 * ((observed - simulated) / sd) ** 2
+
+    def upper_bound(self, observed, sd):
+        return np.full(len(observed), -1.0)
+
+
+@frozen
+class Meddling(ReportSection):
+    def sections(self, run, trust):
+        run.table("scores")
+        (run.folder / "mine.txt").write_text("mine")
+        return [Section("Mine", [str(run.folder), 3, Picture(lambda figure: 1 / 0, "mine")])]
+
+
+def sloppy(word):
+    return float(word)
+
+
+def sloppy_cli(word: str) -> None:
+    sloppy(word)
+
+
+def untypable(value: int | str) -> None:
+    """Typer has no such argument."""
+
+
 BROKEN = {
+    Unnormalised: ({}, "integrates_to_one stays_below_its_upper_bound"),
+    CarelessTask: (
+        {},
+        "scores_a_signal_above_noise scores_vary_with_the_resamples predicts_every_row_out_of_fold"
+        " rows_do_not_depend_on_each_other draws_its_report_from_the_folder",
+    ),
+    Meddling: (
+        {"run": TESTS / "format-1" / "model"},
+        "gives_sections_of_known_blocks draws_its_pictures is_the_same_wherever_the_folder_is leaves_the_folder_alone"
+        " copes_with_a_run_that_has_no_result",
+    ),
     Careless: (
         {"ranges": {"a": (0, 1), "b": (0, 1)}, "outputs": ["y"]},
         "rows_do_not_depend_on_each_other takes_columns_by_name every_parameter_matters",
@@ -161,7 +268,7 @@ BROKEN = {
     Copying: ({}, "adds_labelled_rows_in_the_same_columns returns_only_new_rows repeats_with_the_same_generator"),
     Centring: (
         {"table": HEARTS.assign(id=range(12))},
-        "patients_do_not_depend_on_each_other reads_cells_that_are_text_by_name",
+        "ids_do_not_depend_on_each_other reads_cells_that_are_text_by_name",
     ),
     Alphabetical: ({}, "options_have_help ranks_a_plain_signal_first keeps_what_is_required_and_nothing_twice"),
 }
@@ -171,17 +278,40 @@ BROKEN = {
 @pytest.mark.parametrize("broken", BROKEN, ids=lambda broken: broken.__name__)
 def test_a_broken_component_fails_the_checks_that_name_its_faults(broken):
     inputs, expected = BROKEN[broken]
+    assert failures(broken(), **inputs) == expected.split()
+
+
+def failures(component, **inputs):
     failed = []
-    for check in testing.checks(broken(), **inputs):
+    for check in testing.checks(component, **inputs):
         try:
             check()
         except AssertionError:
-            failed.append(check.name.partition("-")[2])
-    assert failed == expected.split()
+            failed.append(check.name.rpartition("-")[2])
+    return failed
 
 
-def test_every_suite_is_shown_to_fail():
-    assert all(any(issubclass(broken, contract) for broken in BROKEN) for contract in testing.SUITES)
+def test_a_broken_command_fails_the_checks_that_name_its_faults(monkeypatch):
+    monkeypatch.setitem(sys.modules, "faulty", sys.modules[__name__])
+    command = myocast.Command("load", "faulty:sloppy", "faulty:sloppy_cli")
+    assert failures(command, arguments=["one"], bad_arguments=["two"]) == [
+        *("has_a_usable_name", "has_a_summary", "has_a_documented_function", "has_types_for_editors"),
+        *("runs_with_good_arguments", "refuses_bad_arguments_without_a_traceback"),
+    ]
+    assert failures(myocast.Command("a", "faulty:untypable", "faulty:untypable", "A")) == ["shows_its_help"]
+
+
+@pytest.mark.parametrize("entry", built_in("command"), ids=lambda entry: entry.name)
+def test_a_built_in_command_conforms(entry):
+    inputs = {"bad_arguments": ["nowhere.csv", "--out", "out"]} if entry.cli else {}
+    assert failures(myocast.Command(entry.name, entry.target, entry.cli, entry.summary), **inputs) == []
+
+
+def test_every_kind_has_a_suite_that_is_shown_to_fail():
+    for name in registry.CONTRACTS.values():
+        contract = getattr(myocast.contracts, name)
+        assert contract in testing.SUITES
+        assert any(issubclass(broken, contract) for broken in BROKEN), name
 
 
 @pytest.mark.parametrize("attempt", [1, 2])

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import myocast
-from helpers import TESTS, cli
+from helpers import TESTS, cli, cohort, scores
 from myocast import Component, hookimpl, hookspec
 from myocast.components import registry
 
@@ -26,13 +26,20 @@ name = "draining"
 observations = [{output = "level", mean = 11, sd = 0.5}, {output = "level", day = 10, mean = 4.68, sd = 0.2}]
 vary = { start = [5, 15], rate = [0.01, 0.3] }
 """
+LOG_STUDY = """
+data = "cohort.csv"
+targets = ["y"]
+task = "log-regression"
+predictor = { use = "linear" }
+evaluation = { folds = 3, inner_folds = 2, trials = 1 }
+"""
 
 
 def pip_installed(source, site):
     """The environment in which the pack is found."""
     install = ["install", "--quiet", "--no-build-isolation", "--no-index", "--no-deps", "--target", site, source]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
-    return os.environ | {"PYTHONPATH": str(site)}
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))}
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +57,8 @@ def test_the_example_pack_installs_passes_its_tests_and_is_chosen_by_studies(mon
         if line.startswith("myocast "):
             cli(*line.split()[1:], env=environment)
     assert myocast.load("calibration").draws().systolic.mean() == pytest.approx(120, abs=3)
+    assert pd.read_csv("pulse.csv").pulse.mean() == pytest.approx(45, abs=5)
+    assert "Pulse pressure" in Path("calibration/report.html").read_text()
     assert myocast.load("model").summary["targets"]["systolic"]["scores"]["R2"] > 0.7
 
 
@@ -78,6 +87,50 @@ def test_a_pack_calibrates_and_forecasts_with_its_own_sections(with_pack, calibr
     assert 0.3 < unchanged < 0.7
     assert plugged == 0
     assert "About the tank" in Path("forecast/report.html").read_text()
+
+
+def test_a_pack_adds_a_command(with_pack):
+    assert "Drain a tank" in cli("--help", env=with_pack).stdout
+    assert "3.68 m are left." in cli("drain-tank", "0.1", "--out", "run", env=with_pack).stdout
+    script = "import myocast; print(myocast.drain_tank(0.2).summary['answer'])"
+    assert "1.35 m" in subprocess.check_output([sys.executable, "-c", script], env=with_pack, text=True)
+
+
+def test_a_pack_adds_a_likelihood(with_pack):
+    Path("study.toml").write_text(STUDY)
+    options = ["--option", "calibrator.use=smc", "--option", "calibrator.likelihood=dipstick"]
+    cli("calibrate", "study.toml", "--out", "run", *options, "--no-report", env=with_pack)
+    assert myocast.load("run").draws().level.mean() == pytest.approx(10.5, abs=0.15)
+    assert not Path("run/report.html").exists()
+
+
+def test_a_pack_adds_a_task_and_a_section_to_a_built_in_report(with_pack):
+    table = cohort()
+    table.assign(y=np.exp(table.x + np.random.default_rng(1).normal(0, 0.05, len(table)))).to_csv(
+        "cohort.csv", index=False
+    )
+    Path("study.toml").write_text(LOG_STUDY)
+    cli("train", "study.toml", "--out", "run", env=with_pack)
+    assert scores(myocast.load("run"))["MAPE"] < 0.1
+    assert "This model has predictions.csv" in Path("run/report.html").read_text()
+    cli("predict", "run", "cohort.csv", "--out", "predicted.csv", env=with_pack)
+    assert np.log(pd.read_csv("predicted.csv").y).to_numpy() == pytest.approx(table.x, abs=0.3)
+
+
+def test_the_core_lists_and_runs_a_pack_without_the_built_in_ones(with_pack):
+    """This folder comes first on the path. Its myocast has no entry points, and the other packages do not import."""
+    Path("myocast-0.dist-info").mkdir()
+    Path("myocast-0.dist-info/METADATA").write_text("Name: myocast\nVersion: 0\nSummary: The core alone\n")
+    for package in "myocast_plugins", "myocast_kernels":
+        Path(f"{package}.py").write_text("raise ImportError('absent')")
+    listing = cli("plugins", env=with_pack)
+    assert {line.split()[2] for line in listing.stdout.splitlines()[1:]} == {"tank-pack"}
+    assert listing.stderr == ""
+    assert "the first level" in cli("plugins", "tank", env=with_pack).stdout
+    assert "calibrate" not in cli("--help", env=with_pack).stdout
+    assert "3.68 m are left." in cli("drain-tank", "0.1", "--out", "run", "--no-report", env=with_pack).stdout
+    cli("report", "run", env=with_pack)
+    assert "This draining has levels.csv" in Path("run/report.html").read_text()
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["plugins"], ["example"], ["calibrate", "--help"]])
@@ -132,6 +185,7 @@ def test_every_hook_is_documented_and_has_a_built_in():
         assert any(entry.kind == kind for entry in registry.installed().entries)
 
 
-def test_every_option_has_help():
+def test_every_listed_name_is_described_and_every_option_has_help():
     for name in myocast.plugins().name:
         assert (myocast.plugins(name).query("kind == 'option'").meaning != "").all()
+    assert "overwrite" in cli("plugins", "train").stdout
