@@ -34,9 +34,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[list[str], int]:
 def check_header(names: Sequence[str]) -> None:
     if len(names) > MOST_COLUMNS:
         raise InputError(f"it has {len(names):,} columns, and at most {MOST_COLUMNS:,} can be read")
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"the column {name!r} appears twice" if name else "some columns have no name")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"the column {repeated[0]!r} appears twice" if repeated[0] else "some columns have no name")
 
 
 def check_row_count(count: int) -> None:

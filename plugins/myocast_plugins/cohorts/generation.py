@@ -35,9 +35,22 @@ def generate(
     seed: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
-    """Virtual patients in the table's columns, and `origin`. Other keywords are the augmenter's options.
+    """Make virtual patients that resemble those of a table.
 
-    `attrs["fidelity"]` has the figures of how like the real ones they are, and `attrs["notes"]` has them in words.
+    Parameters
+    ----------
+    table : the real patients, as a file or a DataFrame.
+    rows : how many to make.
+    use, options : the augmenter and its options, such as method="normal".
+    id : the id column, which is left out; by default one with a name such as id, patient or subject.
+    target : the column that a supervised method splits on.
+    categorical, exclude, missing : as the keys of a prediction study.
+    seed : the same seed gives the same patients.
+
+    Returns
+    -------
+    The patients, in the table's columns and `origin`. `attrs["fidelity"]` has measures of how like the real ones they
+    are, and `attrs["notes"]` has the same in words.
     """
     augmenter = choose(Augmenter, {"use": use, **options}, Path()).component
     given = read_rows(table, id, missing)
@@ -65,8 +78,10 @@ def generate(
     figures = _fidelity(real, made, columns)
     result = pd.DataFrame({name: column.show(made[name]) for name, column in columns.items()})
     result["origin" if "origin" not in result else "row_origin"] = use
-    notes = [*added.notes, *[f"Left out: {', '.join(left_out)}."] * bool(left_out), *_in_words(figures), NOT_ANONYMOUS]
-    result.attrs = {"fidelity": figures, "notes": notes}
+    notes = list(added.notes)
+    if left_out:
+        notes.append(f"Left out: {', '.join(left_out)}.")
+    result.attrs = {"fidelity": figures, "notes": [*notes, *_in_words(figures), NOT_ANONYMOUS]}
     return result
 
 

@@ -1,5 +1,6 @@
-"""The `rrelieff` selector (Robnik-Šikonja and Kononenko 2003), on NumPy."""
+"""The `rrelieff` selector (Robnik-Šikonja and Kononenko 2003)."""
 
+import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -8,6 +9,7 @@ from attrs import frozen
 
 from myocast.contracts import Array, Column, Selector
 from myocast.options import option
+from myocast_plugins.cohorts.data.numeric import nearest_others, standardised
 
 PROBES_AT_ONCE = 500
 MOST_POOL = 20_000  # rows among which neighbours are sought
@@ -37,7 +39,7 @@ class RReliefF(Selector):
             for target, values in labels.items()
         }
         ranked = pd.DataFrame(merits).rank(ascending=False).mean(axis=1).sort_values(kind="stable").index
-        points = _standardised(varied.to_numpy(float))
+        points = _filled_scores(varied.to_numpy(float))
         alike = pd.DataFrame(abs(points.T @ points) / len(points), varied.columns, varied.columns) > self.correlation
         kept = list(required)
         for name in ranked:
@@ -52,23 +54,19 @@ class RReliefF(Selector):
         chosen = rng.permutation(len(rows))[:MOST_POOL]
         values = np.column_stack([rows.to_numpy(float), labels])[chosen]
         is_category = np.array([columns[str(name)].kind == "category" for name in [*rows.columns, labels.name]])
-        points = _standardised(values).astype(np.float32)
+        points = _filled_scores(values).astype(np.float32)
         # Among many idle features every row is about equally far, so look again with the promising ones weighted.
         merits = self._pass(points, is_category, np.ones(rows.shape[1], np.float32))
         promise = np.maximum(merits, 0) / max(merits.max(), 1e-12)
         return pd.Series(self._pass(points, is_category, (0.25 + promise).astype(np.float32)), rows.columns)
 
     def _pass(self, points: np.ndarray, is_category: np.ndarray, weights: np.ndarray) -> Array:
-        space = points[:, :-1] * weights
-        lengths = (space**2).sum(axis=1)
         count = max(min(self.neighbours, len(points) // 4), 1)
         probes = np.arange(min(self.probes, len(points)))
+        nearest = nearest_others(points[:, :-1] * weights, len(probes), count)[1]
         total, with_label = np.zeros((2, points.shape[1]))
-        for some in np.array_split(probes, -(-len(probes) // PROBES_AT_ONCE)):
-            distances = lengths - 2 * space[some] @ space.T
-            distances[np.arange(len(some)), some] = np.inf
-            nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
-            differences = abs(points[nearest] - points[some, None]).reshape(-1, points.shape[1])
+        for some in np.array_split(probes, math.ceil(len(probes) / PROBES_AT_ONCE)):
+            differences = abs(points[nearest[some]] - points[some, None]).reshape(-1, points.shape[1])
             differences = np.where(is_category, differences > 0, np.minimum(differences / 4, 1))  # 4 SD is "different"
             total += differences.sum(axis=0)
             with_label += differences[:, -1] @ differences
@@ -76,8 +74,7 @@ class RReliefF(Selector):
         return (with_label / differing - (total - with_label) / agreeing)[:-1]
 
 
-def _standardised(values: Array) -> Array:
-    """With missing values at the mean."""
+def _filled_scores(values: Array) -> Array:
+    """Z-scores after missing values are put at the mean, so that every column has an SD of 1."""
     table = pd.DataFrame(values)
-    centred = (table - table.mean()).fillna(0)
-    return (centred / centred.std(ddof=0).replace(0, 1)).to_numpy()
+    return standardised(table.fillna(table.mean()))

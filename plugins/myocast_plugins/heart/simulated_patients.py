@@ -10,6 +10,7 @@ from myocast import InputError
 from myocast.contracts import REAL, Additions, Array, Augmenter, Lesson
 from myocast.execution import seeded
 from myocast.options import option
+from myocast_plugins.cohorts.data.numeric import standardised
 from myocast_plugins.heart.twin.measurements import check_units, read_measurements
 from myocast_plugins.population import Population
 
@@ -69,15 +70,15 @@ class SimulatedPatients(Population, Augmenter):
 
 
 def _nearest(real: Array, pool: Array) -> np.ndarray:
-    """For each real patient, by what that patient has."""
-    spread = pool.std(axis=0) + 1e-12
-    present, real, pool = ~np.isnan(real), np.nan_to_num(real) / spread, pool / spread
-    parts = np.array_split(np.arange(len(real)), len(real) // 500 + 1)
-    jitter = 1e-9 * np.arange(len(pool))  # so that ties fall one way
-    distances = (present[some] @ (pool**2).T - 2 * real[some] @ pool.T + jitter for some in parts)
-    return np.vstack([np.argpartition(block, NEIGHBOURS, axis=1)[:, :NEIGHBOURS] for block in distances])
+    """The positions of each real patient's nearest simulated ones, by the measurements that the patient has."""
+    from sklearn.neighbors import NearestNeighbors
+
+    if not pool.shape[1]:
+        return np.tile(np.arange(NEIGHBOURS), (len(real), 1))
+    search = NearestNeighbors(n_neighbors=NEIGHBOURS, metric="nan_euclidean").fit(standardised(pool))
+    return search.kneighbors(np.where(np.isnan(real), np.nan, standardised(real, like=pool)), return_distance=False)
 
 
 def _matched(labels: Array, real: Array) -> Array:
     """With the real labels' mean and SD: the simulator is trusted for the pattern, not for the level."""
-    return real.mean() + (labels - labels.mean()) * real.std() / (labels.std() or 1)
+    return real.mean() + real.std() * standardised(labels[:, None])[:, 0]

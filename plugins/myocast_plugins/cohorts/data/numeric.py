@@ -1,6 +1,6 @@
-"""Two operations on columns of numbers that several methods need."""
+"""Operations on tables of numbers that several methods share."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,6 +22,16 @@ def standardised(values: Any, like: Any = None) -> Array:
     return np.nan_to_num(scaler.transform(values))
 
 
-def nearest(allowed: Array, values: Array) -> Array:
-    """For each value, the nearest of the sorted `allowed` ones. A tie goes to the higher."""
-    return allowed[np.searchsorted((allowed[1:] + allowed[:-1]) / 2, values, "right")]
+def snapped(values: Array, allowed: Array, ties: Literal["down", "up"] = "down") -> Array:
+    """Each value moved to the nearest of the sorted `allowed` ones."""
+    return allowed[np.searchsorted((allowed[1:] + allowed[:-1]) / 2, values, "left" if ties == "down" else "right")]
+
+
+def nearest_others(points: np.ndarray, queries: int, count: int) -> tuple[Array, np.ndarray]:
+    """The distances and positions of the `count` nearest other rows, for each of the first `queries` rows."""
+    from sklearn.neighbors import NearestNeighbors
+
+    distances, places = NearestNeighbors(algorithm="brute").fit(points).kneighbors(points[:queries], count + 1)
+    # A row is its own nearest neighbour, unless so many rows equal it that it is not listed.
+    others = np.argsort(places == np.arange(len(places))[:, None], axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(distances, others, axis=1), np.take_along_axis(places, others, axis=1)

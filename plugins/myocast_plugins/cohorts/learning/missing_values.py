@@ -12,15 +12,21 @@ from attrs import frozen
 
 from myocast.contracts import Array
 from myocast.tables import Column
+from myocast_plugins.cohorts.data.numeric import snapped, standardised
 
 LEAST_Z = 2  # of the correlation between being missing and the target
 
 
 def informative_gaps(rows: pd.DataFrame, columns: Mapping[str, Column], outputs: Array) -> list[str]:
-    """The features whose gaps go with the [row, output] labels, and that were not asked to be learnt from."""
+    """The features whose being missing correlates with the labels, except those under `learn_from_missing`.
+
+    `outputs` has the labels, in the shape (rows, outputs).
+    """
     gaps = np.isnan(rows.to_numpy(float))
     partly = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
-    z = abs(_standardised(gaps[:, partly]).T @ _standardised(outputs)).max(axis=1, initial=0) / np.sqrt(len(rows))
+    if not len(partly):
+        return []
+    z = abs(standardised(gaps[:, partly]).T @ standardised(outputs)).max(axis=1) / np.sqrt(len(rows))
     return [name for name in rows.columns[partly[z > LEAST_Z]] if not columns[name].learn_from_missing]
 
 
@@ -53,7 +59,7 @@ class Imputer:
         # Evenly from the residuals: a level that is common among the filled rows alone would mark them.
         residuals = np.quantile(self.residuals, (rng.permutation(gaps.sum()) + 0.5) / gaps.sum(), method="inverted_cdf")
         drawn = self.fit[0] + outputs[gaps] @ self.fit[1:] + residuals
-        filled[gaps] = self.measured[np.searchsorted((self.measured[1:] + self.measured[:-1]) / 2, drawn)]
+        filled[gaps] = snapped(drawn, self.measured)
         return filled
 
 
@@ -65,7 +71,3 @@ def imputed(rows: pd.DataFrame, imputers: Mapping[str, Imputer], outputs: Array)
         place = rows.columns.get_loc(name)
         values[:, place] = imputers[name](values[:, place], outputs, rng)
     return pd.DataFrame(values, rows.index, rows.columns)
-
-
-def _standardised(values: np.ndarray) -> Array:
-    return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)

@@ -1,6 +1,7 @@
 """`auto`: a weighted mean of unlike models, whose errors partly cancel."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any, Self
 
@@ -65,8 +66,8 @@ class Blend(BaseEstimator):  # type: ignore[misc]
 @frozen
 class Auto(Predictor):
     def __attrs_post_init__(self) -> None:
-        for name in self.params.keys() - MEMBERS.keys():
-            raise unknown("member in params:", name, MEMBERS)
+        if strays := self.params.keys() - MEMBERS.keys():
+            raise unknown("member in params:", min(strays), MEMBERS)
         self._members()
 
     def _members(self) -> dict[str, Predictor]:
@@ -74,7 +75,7 @@ class Auto(Predictor):
 
     def tune(self, folds: InnerFolds) -> Tuned:
         tuned = {
-            name: folds.search(member, -(-folds.trials // 3), CLEAR_GAIN)
+            name: folds.search(member, math.ceil(folds.trials / 3), CLEAR_GAIN)
             for name, member in self._members().items()
             if name != "svm" or name in self.params or folds.shape.rows <= MOST_SVM_ROWS
         }

@@ -1,12 +1,13 @@
 """`random-forest` and `adaboost`, on scikit-learn."""
 
+import math
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 from sklearn import ensemble, tree
 
-from myocast.contracts import Params, Shape, Space, Span, Task
+from myocast.contracts import InnerFolds, Params, Shape, Space, Span, Task, Tuned
 from myocast_plugins.cohorts.predictors.exporting import Exported, tree_ensemble
 from myocast_plugins.cohorts.predictors.portable import Portable
 
@@ -17,8 +18,8 @@ class RandomForest(Exported):
         leaf = Span(1, max(shape.rows // 15, 3), int(np.clip(shape.rows // 100, 2, 30)))
         return {"max_features": Span(0.08, 1.0, 0.33), "min_samples_leaf": leaf}
 
-    def tune(self, folds: Any) -> Any:
-        return folds.search(self, -(-folds.trials // 3))  # two mild settings need few trials
+    def tune(self, folds: InnerFolds) -> Tuned:
+        return folds.search(self, math.ceil(folds.trials / 3))  # two mild settings need few trials
 
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
         forest = ensemble.RandomForestRegressor if task == "regression" else ensemble.RandomForestClassifier

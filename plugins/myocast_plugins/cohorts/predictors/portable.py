@@ -35,7 +35,7 @@ class Portable(ABC):
 
     @abstractmethod
     def walk(self, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
-        """As `myocast.contracts.predictor.walk`."""
+        """As `myocast.contracts.walk`."""
 
     def predict(self, inputs: Array) -> np.ndarray:
         outputs = self.predict_proba(inputs)

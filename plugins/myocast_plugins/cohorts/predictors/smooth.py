@@ -1,5 +1,6 @@
 """`linear`, `svm` and `mlp`, on scikit-learn."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -101,7 +102,7 @@ class Mlp(Exported):
         return {"hidden_layer_sizes": Span(4, 48, 16), "alpha": penalty}
 
     def tune(self, folds: InnerFolds) -> Tuned:
-        return folds.search(self, -(-folds.trials // 2))
+        return folds.search(self, math.ceil(folds.trials / 2))
 
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
         perceptron = MLPRegressor if task == "regression" else MLPClassifier

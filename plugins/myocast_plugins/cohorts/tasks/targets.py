@@ -14,7 +14,7 @@ from myocast.contracts import Array, Comparison, PredictionTarget, PredictionTas
 from myocast.errors import InputError, unknown
 from myocast.options import option
 from myocast.tables import UNSEEN, Column
-from myocast_plugins.cohorts.data.numeric import nearest
+from myocast_plugins.cohorts.data.numeric import snapped
 from myocast_plugins.cohorts.evaluation.roles import THRESHOLD_RULE
 from myocast_plugins.cohorts.tasks import figures
 from myocast_plugins.cohorts.tasks.metrics import class_metrics, confusion_table, error_metrics
@@ -74,7 +74,7 @@ class DiagnosableTarget(PredictionTarget):
 
     def graded(self, values: Array) -> Array:
         """An ordinal's nearest grades. Other values stay as they are."""
-        return nearest(np.array(self.grades), values) if self.grades else values
+        return snapped(values, np.array(self.grades), ties="up") if self.grades else values
 
     def event(self, place: int) -> str:
         """A class in words, as in "mPAP >= 25"."""

@@ -53,7 +53,7 @@ def record_features(
 def _read(visits: Visits, what: str, table: pd.DataFrame, id_column: str) -> pd.DataFrame:
     patient = _first_of(table, (id_column, "id"))
     start = _first_of(table, ("start", "start_date", "date", visits.settings.time, "time"))
-    stops = [find_column(table, name) for name in STOP_COLUMNS if has_column(table, name)][:1]
+    stops = [_first_of(table, STOP_COLUMNS)] if any(has_column(table, name) for name in STOP_COLUMNS) else []
     rest = table.columns.drop([patient, start, *stops])
     kind = rest[0] if len(rest) == 1 else _first_of(table, KIND_COLUMNS)
     if what == "medications" and not stops and len(rest) > 1:

@@ -71,7 +71,7 @@ class VirtualPatients(Augmenter):
 
 
 def _drawn(method: str, constraints: Constraints, count: int, rng: np.random.Generator) -> Array:
-    """Rows that keep the constraints. A row that repeats a unique real patient gives way to a spare."""
+    """Rows that keep the constraints. Extra rows are drawn, to replace any that copy a unique real patient."""
     source, wanted = constraints.source, count + count // 4 + 10
     kept, tried = source.values[:0], 0
     while len(kept) < count and tried < MOST_TRIES * wanted:

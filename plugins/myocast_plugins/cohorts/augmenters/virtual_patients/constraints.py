@@ -9,6 +9,7 @@ from attrs import frozen
 
 from myocast.contracts import Array
 from myocast_plugins.cohorts.augmenters.virtual_patients.source import Source
+from myocast_plugins.cohorts.data.numeric import standardised
 
 MOST_INPUTS = 5  # of a formula
 FIRST_GUESSES = 6  # for a formula's first input
@@ -47,7 +48,7 @@ class Formula(NamedTuple):
     coefficients: Array  # the intercept first
 
     def apply(self, values: Array) -> None:
-        """Where the result and its inputs are all there."""
+        """Compute the result in place, in the rows that have it and all its inputs."""
         scaled = (
             self.coefficients[0] + np.column_stack([term.of(values) for term in self.inputs]) @ self.coefficients[1:]
         )
@@ -80,8 +81,9 @@ class Constraints:
         return drawn, broken
 
     def _mend_orders(self, drawn: Array, rng: np.random.Generator) -> None:
-        """Where values can tie, as a flag and one that it implies, one at random takes the other's.
+        """Put the drawn values in order, in place.
 
+        Where two columns often tie, as a flag and one that it implies do, one takes the other's value.
         Dropping all such rows would leave too few of the patients who have many such values.
         """
         real = self.source.values
@@ -115,7 +117,7 @@ def _trade(lower: Array, higher: Array, rng: np.random.Generator) -> None:
 
 
 def _orders(source: Source) -> np.ndarray:
-    """Those that the columns' ranges do not already ensure."""
+    """The pairs of columns that are in order in every real row, although their ranges overlap."""
     places = np.flatnonzero(~source.is_category & ~np.isnan(source.values).all(axis=0))
     values = source.values[:, places]
     possible = np.nanmax(values, axis=0, initial=-np.inf)[:, None] > np.nanmin(values, axis=0, initial=np.inf)
@@ -132,7 +134,7 @@ def _orders(source: Source) -> np.ndarray:
 
 
 def _formulas(source: Source) -> list[Formula]:
-    """A later column is taken for the result of earlier ones, as is usual in a table."""
+    """The formulas that every real row keeps. A later column is taken for the result of earlier ones."""
     places = [
         place for place in np.flatnonzero(~source.is_category).tolist() if len(np.unique(source.present(place))) > 5
     ]
@@ -144,12 +146,14 @@ def _formulas(source: Source) -> list[Formula]:
     found: dict[int, Formula] = {}
     for terms in linear, sorted(logs):
         scaled = pd.DataFrame({number: term.of(source.values[:SEARCH_ROWS]) for number, term in enumerate(terms)})
-        scores = ((scaled - scaled.mean()) / scaled.std(ddof=0)).fillna(0).to_numpy()
+        scores = standardised(scaled)
         gram = scores.T @ scores
         owners = np.array([term.place for term in terms])
         for number, term in enumerate(terms):
             earlier = int(np.searchsorted(owners, term.place))
-            for inputs in () if term.place in found else _likely_inputs(gram, number, earlier):
+            if term.place in found:
+                continue
+            for inputs in _likely_inputs(gram, number, earlier):
                 if formula := _verified(source, term, [terms[other] for other in inputs]):
                     found[term.place] = formula
                     break

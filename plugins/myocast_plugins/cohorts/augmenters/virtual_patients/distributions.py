@@ -2,13 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.vq import vq
+from scipy.cluster.vq import kmeans, vq
 
 from myocast.contracts import Array
 from myocast_plugins.cohorts.augmenters.virtual_patients.source import MOST_DISCRETE, Source
 
 ROWS_PER_BASIS = 20
 MOST_BASES = 500
+FEWEST_IN_A_BASIS = 5  # rows: a smaller one would copy them
+SETTLED = 0.01  # the change in the mean distance to a centre, in SDs, at which k-means stops
 
 
 def normal(source: Source, count: int, rng: np.random.Generator, log: bool) -> Array:
@@ -32,10 +34,9 @@ def radial_basis(source: Source, count: int, rng: np.random.Generator) -> Array:
     """Round Gaussians, each with the mean and the SDs of the rows that are nearest to its centre."""
     rows = len(source.values)
     centres = source.scores[rng.choice(rows, np.clip(rows // ROWS_PER_BASIS, 2, MOST_BASES), replace=False)]
-    for _ in range(5):  # of k-means. A basis with few rows would copy them, so it is dropped
-        basis = vq(source.scores, centres)[0]
-        grouped = pd.DataFrame(source.scores).groupby(basis)
-        centres = grouped.mean()[grouped.size() >= min(5, grouped.size().max())].to_numpy()
+    centres = kmeans(source.scores, centres, thresh=SETTLED)[0]
+    sizes = np.bincount(vq(source.scores, centres)[0], minlength=len(centres))
+    centres = centres[sizes >= min(FEWEST_IN_A_BASIS, sizes.max())]
     grouped = pd.DataFrame(source.values).groupby(vq(source.scores, centres)[0])
     like = rng.integers(rows, size=count)
     means, sds = (grouped.transform(statistic).to_numpy()[like] for statistic in ("mean", "std"))
