@@ -13,7 +13,6 @@ from myocast.tables.cells import (
 from myocast.tables.columns import UNSEEN, Column, identifiers, labels, texts
 from myocast.tables.frames import frame
 from myocast.tables.reading import Source, read_table, split_sheet, table_name
-from myocast.tables.rows import Marks, id_column, read_rows
 from myocast.tables.summary_rows import refuse_summary_rows
 from myocast.tables.writing import write_table
 
@@ -21,19 +20,16 @@ __all__ = [
     "SPACES",
     "UNSEEN",
     "Column",
-    "Marks",
     "Source",
     "cell_error",
     "find_column",
     "frame",
     "has_column",
-    "id_column",
     "identifiers",
     "labels",
     "numbers",
     "plain_name",
     "plain_numbers",
-    "read_rows",
     "read_table",
     "refuse_summary_rows",
     "row_name",

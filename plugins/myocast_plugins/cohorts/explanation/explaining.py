@@ -4,16 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from myocast import runs
 from myocast.components import StudySource
-from myocast.contracts import Note, Section
-from myocast.errors import InputError, NoResult
+from myocast.errors import InputError
 from myocast.files import PathLike
-from myocast.reporting import settings_section, write_report
 from myocast.runs import Run, load
 from myocast.tables import Source
-from myocast_plugins.calibration.stages.workspace import workspace
-from myocast_plugins.calibration.study import read_study
+from myocast_plugins.calibration.sensitivity.explaining import explain_study
 from myocast_plugins.cohorts.explanation.patient_page import explain_patients
 from myocast_plugins.cohorts.new_patients import read_patients
 
@@ -56,46 +52,9 @@ def explain(
     if is_run == (table is None) or ((patient or tables or date_format) and not is_run):
         raise InputError("give a calibration study by itself, or a trained run and a table of patients")
     if table is None:
-        return _explain_study(source, out, options, overwrite, jobs, scheduler)  # type: ignore[arg-type]
-    for key in options or ():
-        if key != "seed" and not key.startswith("explainer."):
-            raise InputError(f"a trained run takes only the explainer's options, not {key}")
+        return explain_study(source, out, options, overwrite, jobs, scheduler, report)  # type: ignore[arg-type]
+    if strays := [key for key in options or () if key != "seed" and not key.startswith("explainer.")]:
+        raise InputError(f"a trained run takes only the explainer's options, not {strays[0]}")
     run = load(source)  # type: ignore[arg-type]
     patients = read_patients(run, table, tables, date_format, trust, jobs, scheduler, options)
     return explain_patients(run, patients, patient, out, overwrite, report)
-
-
-def _explain_study(
-    study: StudySource,
-    out: PathLike | None,
-    options: Mapping[str, Any] | None,
-    overwrite: bool,
-    jobs: int | None,
-    scheduler: str | None,
-) -> Run:
-    read = read_study(study, options)
-    explainer = read.explainer()
-    stage = read.stages[0]
-    choices: dict[str, Any] = {"emulator": read.emulator(), "explainer": explainer}
-    with workspace(read, "explanation", choices, out, overwrite, jobs, scheduler) as space:
-        bench, writer = space.bench(stage), space.writer
-        try:
-            explanation = explainer.component.explain(stage.vary, list(stage.observations.index), bench)
-        except NoResult as error:
-            writer.update(status=runs.NO_RESULT, reason=str(error))
-            raise
-        for name, table in explanation.tables.items():
-            writer.table(name, table)
-        ranking = explanation.importance.sort_values(ascending=False)
-        shares = ", ".join(f"{name} {share:.2f}" for name, share in ranking.items())
-        answer = f"The largest share of any output that each parameter explains: {shares}."
-        settings = {key: value for key, value in writer.summary["study"].items() if key != "stage"}
-        sections = [Section("Answer", [answer, *map(Note, explanation.notes)]), *explanation.sections]
-        writer.update(
-            status=runs.DONE,
-            importance=ranking.to_dict(),
-            simulations=bench.simulations,
-            answer=[answer, *explanation.notes, *space.resumption],
-        )
-        write_report(writer.path(runs.REPORT), "What matters", [*sections, settings_section(settings)])
-    return load(writer.folder)
