@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import myocast
 from myocast.contracts import Box, Range
-from myocast_plugins.calibration.calibrators.history_matching.targets import Window
+from myocast_plugins.calibration.calibrators.history_matching.criteria import Window
 from myocast_plugins.calibration.designs import sobol_points
 from myocast_plugins.calibration.emulators.gp import GaussianProcesses
 from myocast_plugins.calibration.observations import read_observations

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import myocast
+from myocast_plugins.calibration.calibrators.history_matching.criteria import Window
 from myocast_plugins.calibration.calibrators.history_matching.filters import typical
-from myocast_plugins.calibration.calibrators.history_matching.targets import Window
 from myocast_plugins.calibration.emulators.gp import GaussianProcesses
 from myocast_plugins.calibration.emulators.pca_gp import PrincipalComponents
 from myocast_plugins.calibration.emulators.validation import Validated, fit_and_validate

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from myocast.contracts import Array, Bench, Box, Calibration, Calibrator, Section, Stage
 from myocast.errors import NoResult
 from myocast.options import option
-from myocast_plugins.calibration.calibrators.mixing import Population, effective_size, mixed, resampled
+from myocast_plugins.calibration.calibrators.mcmc import Particles, effective_size, mcmc_moves, resampled
 from myocast_plugins.calibration.calibrators.runs import Runs, check_budget, unit_table
 from myocast_plugins.calibration.designs import sobol_points, spread_out
 from myocast_plugins.calibration.emulators.validation import FEWEST_RUNS, Validated, fit_and_validate
@@ -25,14 +25,14 @@ Predictor = Callable[[Array], Array]
 
 
 class Tempered(NamedTuple):
-    population: Population
+    particles: Particles
     steps: pd.DataFrame
 
 
 @frozen
 class SequentialMonteCarlo(Calibrator):
     draws: int = option(256, help="how many to return", low=1, high=100_000)
-    particles: int = option(1024, help="the population; at least twice the draws are used", low=64, high=1_000_000)
+    particles: int = option(1024, help="the particles; at least twice the draws are used", low=64, high=1_000_000)
     emulate: bool = option(False, help="sample on an emulator, as always under a budget")
     runs: int = option(160, help="simulations in each of the four rounds of emulation", low=20, high=1250)
 
@@ -54,8 +54,8 @@ class SequentialMonteCarlo(Calibrator):
                 run, lambda points: np.pad(run(points), [(0, 0), (0, len(stage.outputs))]), start, old[1], ""
             )
 
-        distinct = tempered.population.distinct(bench.rng("distinct"))
-        chosen = tempered.population.take(bench.rng("draws").permutation(size)[: self.draws])
+        distinct = tempered.particles.distinct(bench.rng("distinct"))
+        chosen = tempered.particles.take(bench.rng("draws").permutation(size)[: self.draws])
         points, values = chosen.points, chosen.values[:, : len(stage.outputs)]
         notes = _misfit_notes(stage, pd.DataFrame(values, columns=stage.outputs))
         if emulated:
@@ -73,7 +73,7 @@ class SequentialMonteCarlo(Calibrator):
             },
             notes=notes + [f"Few particles count, so the draws are rough. {account}"] * (ess < 0.2 * size),
             sections=[Section("Tempering", [account, *run.account(), tempered.steps, *pictures])],
-            state=(tempered.population.points, len(stage.observations)),
+            state=(tempered.particles.points, len(stage.observations)),
         )
 
     def _on_emulator(self, run: Runs, start: Array, matched: int) -> tuple[Tempered, Validated]:
@@ -93,7 +93,7 @@ class SequentialMonteCarlo(Calibrator):
             outputs = pd.DataFrame(values[ran], columns=stage.outputs)
             validated = fit_and_validate(bench.emulator, unit_table(points[ran], list(stage.box)), outputs, rng)
             tempered = _temper(run, _emulation(stage, validated, points, ran), start, matched, f"round {number + 1}, ")
-            focus = tempered.population.points
+            focus = tempered.particles.points
         return tempered, validated
 
 
@@ -135,10 +135,10 @@ def _temper(run: Runs, predict: Predictor, start: Array, matched: int, label: st
     stage, bench = run.stage, run.bench
     heat = 0.0
 
-    def weighed(points: Array, predicted: Array) -> Population:
+    def weighed(points: Array, predicted: Array) -> Particles:
         terms = _log_likelihoods(stage, predicted)
         prior = sum(span.log_prior(points[:, axis]) for axis, span in enumerate(stage.box.values()))
-        return Population(
+        return Particles(
             points, prior + terms[:, :matched].sum(axis=1) + heat * terms[:, matched:].sum(axis=1), predicted
         )
 
@@ -156,11 +156,13 @@ def _temper(run: Runs, predict: Predictor, start: Array, matched: int, label: st
         bench.say(f"{label}temperature {heat:.2g}")
         rng = bench.rng("temperature", label, len(steps))
         rows = resampled(np.exp(rise * gain), len(points), rng)
-        population = weighed(points[rows], predicted[rows])
-        population = mixed(population, lambda new: weighed(new, predict(new)), rng, travel=0.9 if heat == 1 else 0.7)
-        points, predicted = population.points, population.values
+        particles = weighed(points[rows], predicted[rows])
+        particles = mcmc_moves(
+            particles, lambda new: weighed(new, predict(new)), rng, decorrelation=0.9 if heat == 1 else 0.7
+        )
+        points, predicted = particles.points, particles.values
         steps.append({"temperature": heat, "effective sample size": effective_size(np.exp(rise * gain))})
-    return Tempered(population, pd.DataFrame(steps))
+    return Tempered(particles, pd.DataFrame(steps))
 
 
 def _next_rise(gain: Array, most: float) -> float:

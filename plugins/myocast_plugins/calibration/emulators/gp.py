@@ -12,7 +12,7 @@ from attrs import frozen
 from myocast.contracts import Emulator
 from myocast.errors import InputError
 from myocast.options import option
-from myocast_plugins.calibration.emulators.gp_posterior import Posterior, Scaling, one_thread
+from myocast_plugins.calibration.emulators.gp_posterior import FittedGaussianProcesses, Scaling, one_thread
 
 MOST_ROWS = 5000
 #: Of the logarithms, in standardised units. GPyTorch's own floor for noise is too coarse for a deterministic simulator.
@@ -60,7 +60,7 @@ class GaussianProcesses(Emulator):
         if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
             raise InputError(f"device is {self.device!r}, but PyTorch finds {torch.cuda.device_count()} CUDA devices")
 
-    def fit(self, inputs: pd.DataFrame, outputs: pd.DataFrame, rng: np.random.Generator) -> Posterior:
+    def fit(self, inputs: pd.DataFrame, outputs: pd.DataFrame, rng: np.random.Generator) -> FittedGaussianProcesses:
         if not 2 <= len(inputs) <= MOST_ROWS:
             raise InputError(f"the gp emulator needs from 2 to {MOST_ROWS} runs, but has {len(inputs)}")
         if not (np.isfinite(inputs.to_numpy(float)).all() and np.isfinite(outputs.to_numpy(float)).all()):
@@ -75,7 +75,7 @@ class GaussianProcesses(Emulator):
             model.set_train_data(x[tuning], y[:, tuning], strict=False)
             _maximise_likelihood(model, self.iterations)
             model.set_train_data(x, y, strict=False)
-            return Posterior(model, x_scaling, y_scaling)
+            return FittedGaussianProcesses(model, x_scaling, y_scaling)
 
 
 def _maximise_likelihood(model: BatchedGP, iterations: int) -> None:

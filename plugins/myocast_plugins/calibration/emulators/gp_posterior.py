@@ -51,7 +51,7 @@ class Scaling(NamedTuple):
         return np.ascontiguousarray((table[self.names].to_numpy(float) - self.centre) / self.spread)
 
 
-class Posterior(FittedEmulator):
+class FittedGaussianProcesses(FittedEmulator):
     @torch.no_grad()
     def __init__(self, model: Any, inputs: Scaling, outputs: Scaling) -> None:
         self.model, self.inputs, self.outputs = model, inputs, outputs

@@ -18,7 +18,7 @@ from myocast_plugins.cohorts.data.columns import category, is_free_text
 from myocast_plugins.heart.twin import report
 from myocast_plugins.heart.twin.fitting import QUANTILES, Fitter, likelihood_terms
 from myocast_plugins.heart.twin.measurements import Measurements, check_units, read_measurements
-from myocast_plugins.heart.twin.posterior import Bank
+from myocast_plugins.heart.twin.sampler import Bank
 from myocast_plugins.population import Population, adults
 
 PREFIX = "twin_"

@@ -9,9 +9,9 @@ from scipy.special import ndtri
 
 from myocast.contracts import OK, Array
 from myocast.execution import seeded
-from myocast_plugins.calibration.calibrators.mixing import effective_size
+from myocast_plugins.calibration.calibrators.mcmc import effective_size
 from myocast_plugins.heart.twin.measurements import Measurements
-from myocast_plugins.heart.twin.posterior import Bank, Posterior
+from myocast_plugins.heart.twin.sampler import Bank, ImportanceSampler
 from myocast_plugins.population import Population
 
 ROUNDS = (96, 128, 192, 256)  # simulations that every patient gets
@@ -33,23 +33,23 @@ class Fitter:
 
     def __call__(self, patients: Measurements) -> list[dict[str, Any]]:
         rows = [row for row, measured in enumerate(patients.means.notna().any(axis=1)) if measured]
-        posteriors = {row: self._posterior(patients, row) for row in rows}
+        samplers = {row: self._sampler(patients, row) for row in rows}
         known: dict[int, dict[Any, float]] = {row: patients.known.iloc[row].dropna().to_dict() for row in rows}
         for number in range(MOST_ROUNDS):
             if number >= len(ROUNDS):
-                rows = [row for row in rows if effective_size(_weights(posteriors[row])) < self.effective]
+                rows = [row for row in rows if effective_size(_weights(samplers[row])) < self.effective]
             count = ROUNDS[number] if number < len(ROUNDS) else FURTHER
             for names in dict.fromkeys(tuple(known[row]) for row in rows):
                 alike = [row for row in rows if tuple(known[row]) == names]
-                self._advance([posteriors[row] for row in alike], [known[row] for row in alike], count)
+                self._advance([samplers[row] for row in alike], [known[row] for row in alike], count)
         return [
-            self._summary(posteriors[row], known[row], patients, row)
-            if row in posteriors
+            self._summary(samplers[row], known[row], patients, row)
+            if row in samplers
             else {"status": "no measurements"}
             for row in range(len(patients.means))
         ]
 
-    def _posterior(self, patients: Measurements, row: int) -> Posterior:
+    def _sampler(self, patients: Measurements, row: int) -> ImportanceSampler:
         terms = likelihood_terms(self.population, patients, row)
         known = patients.known.iloc[row]
         scores = [
@@ -59,20 +59,20 @@ class Fitter:
         names, means, sds = zip(*terms, strict=True)
         places = np.array(list(map(self.outputs.index, names)))
         rng = seeded(self.seed, *(f"{mean:.5g}" for mean in sorted(means)))  # not by the patient's place in the table
-        return Posterior(self.bank, places, np.array(means), np.array(sds), np.clip(scores, -4, 4), rng)
+        return ImportanceSampler(self.bank, places, np.array(means), np.array(sds), np.clip(scores, -4, 4), rng)
 
-    def _advance(self, posteriors: Sequence[Posterior], known: Sequence[dict[str, float]], count: int) -> None:
-        table = self.population.parameters(np.vstack([posterior.propose(count) for posterior in posteriors]))
+    def _advance(self, samplers: Sequence[ImportanceSampler], known: Sequence[dict[str, float]], count: int) -> None:
+        table = self.population.parameters(np.vstack([sampler.propose(count) for sampler in samplers]))
         for name in known[0]:
             table[name] = np.repeat([values[name] for values in known], count)
         outputs = self.population.simulate(table, self.outputs)[self.outputs].to_numpy()
-        for posterior, own in zip(posteriors, np.split(outputs, len(posteriors)), strict=True):
-            posterior.outputs.append(own)
+        for sampler, own in zip(samplers, np.split(outputs, len(samplers)), strict=True):
+            sampler.outputs.append(own)
 
     def _summary(
-        self, posterior: Posterior, known: dict[str, float], patients: Measurements, row: int
+        self, sampler: ImportanceSampler, known: dict[str, float], patients: Measurements, row: int
     ) -> dict[str, Any]:
-        outputs, weights = np.vstack(posterior.outputs), _weights(posterior)
+        outputs, weights = np.vstack(sampler.outputs), _weights(sampler)
         ran = ~np.isnan(outputs[:, 0])
         if not ran.any():
             return {"status": "no fit: every simulation failed"}
@@ -89,7 +89,7 @@ class Fitter:
             status = f"no fit: {means.index[worst]} is {abs(best[worst]):.1f} SD {side} than the best heart's"
 
         hidden = outputs[:, list(map(self.outputs.index, self.hidden))]
-        values = np.hstack([posterior.scores(np.vstack(posterior.points)), hidden])[ran]
+        values = np.hstack([sampler.scores(np.vstack(sampler.points)), hidden])[ran]
         quantiles = _quantiles(values, weights[ran])
         count = len(self.population.box)
         table = self.population.parameters(quantiles[:, :count]).to_numpy(copy=True)
@@ -107,8 +107,8 @@ def likelihood_terms(population: Population, patients: Measurements, row: int) -
     return measured + [(name, mean, sd) for name, (mean, sd) in population.soft_limits.items()]
 
 
-def _weights(posterior: Posterior) -> Array:
-    log_weights = posterior.log_weights()
+def _weights(sampler: ImportanceSampler) -> Array:
+    log_weights = sampler.log_weights()
     return np.exp(log_weights - log_weights.max()) if np.isfinite(log_weights).any() else np.ones(len(log_weights))
 
 

@@ -8,7 +8,7 @@ from myocast.contracts import Array
 from myocast_plugins.heart.windkessel.beats import Unusable
 
 GRID = np.linspace(-1, 1, 25)
-REACH = np.log(300)  # RdC is sought within this factor of the beat's length
+SEARCH_WIDTH = np.log(300)  # RdC is sought within this factor of the beat's length
 ZOOMS = 4
 
 
@@ -26,17 +26,17 @@ def fit(flow: Array, pressure: Array, seconds: float, beats: int) -> Fit:
     counted = np.where((omega == 0) | (2 * np.arange(len(q)) == len(flow)), 1, 2)  # Parseval's weights
     power, cross = counted * abs(q) ** 2, counted * p * q.conj()
     start = centre = np.log(seconds / beats)
-    reach = REACH
+    half_width = SEARCH_WIDTH
     for _ in range(ZOOMS):
-        decays = np.exp(centre + reach * GRID)
+        decays = np.exp(centre + half_width * GRID)
         damping = 1 / (1 + np.outer(decays, omega) ** 2)
         shared, direct = damping @ power, cross.real.sum()
         distal = damping @ cross.real - decays * (damping @ (omega * cross.imag))
         rc = np.maximum((direct - distal) / (power.sum() - shared), 0)
         rd = distal / shared - rc
         best = np.argmax(rc * direct + rd * distal)
-        centre, reach = np.log(decays[best]), reach * (GRID[1] - GRID[0])
-    if rd[best] <= 0 or abs(centre - start) > 0.99 * REACH:
+        centre, half_width = np.log(decays[best]), half_width * (GRID[1] - GRID[0])
+    if rd[best] <= 0 or abs(centre - start) > 0.99 * SEARCH_WIDTH:
         raise Unusable("no fit: no positive resistances and compliance explain it. Are the two signals in step?")
     impedance = rc[best] + rd[best] / (1 + 1j * omega * decays[best])
     return Fit(rc[best], rd[best], decays[best] / rd[best], np.fft.irfft(impedance * q, len(flow)))

@@ -1,4 +1,4 @@
-"""The `history-matching` calibrator. See docs/calibration.md."""
+"""The `history-matching` calibrator: waves of emulation, then verification on the simulator."""
 
 from collections.abc import Hashable
 
@@ -10,8 +10,8 @@ from myocast.contracts import Array, Bench, Box, Calibration, Calibrator, Note, 
 from myocast.errors import InputError
 from myocast.options import option
 from myocast_plugins.calibration.calibrators.history_matching import diagnosis, report
+from myocast_plugins.calibration.calibrators.history_matching.criteria import Criteria
 from myocast_plugins.calibration.calibrators.history_matching.region import Region
-from myocast_plugins.calibration.calibrators.history_matching.targets import Targets
 from myocast_plugins.calibration.calibrators.history_matching.verification import Verification
 from myocast_plugins.calibration.calibrators.history_matching.waves import Waves
 from myocast_plugins.calibration.calibrators.runs import Runs, check_budget, unit_table
@@ -31,7 +31,9 @@ class HistoryMatching(Calibrator):
     candidates: int = option(2**20, help="Sobol points that the first wave judges", low=1024, high=2**24)
     runs: int = option(160, help="simulations in each wave, a fifth of them held out", low=20, high=5000)
     waves: int = option(8, help="the most waves; 0 uses the simulator alone", low=0, high=100)
-    cloud: int = option(8192, help="the points to refill to, once under half are left", low=1024, high=2**20)
+    cloud: int = option(
+        8192, help="the size of the non-implausible sample; it is refilled below half", low=1024, high=2**20
+    )
     nth: int = option(1, help="waves use the n-th largest implausibility; draws must still meet every one", low=1)
     caution: float = option(3, help="emulator SDs by which a point must miss to be ruled out", low=0.01, high=100)
     volume_error: float = option(0.05, help="the relative error to aim at for the plausible fraction", low=0.01)
@@ -46,27 +48,27 @@ class HistoryMatching(Calibrator):
                 )
 
     def calibrate(self, stage: Stage, bench: Bench) -> Calibration:
-        targets, run = Targets(stage, self.threshold), Runs(stage, bench)
+        criteria, run = Criteria(stage, self.threshold), Runs(stage, bench)
         region = self._candidates(stage, bench)
-        start, probe = (region.volume, region.cloud[:2000].copy()), region.cloud[:4096].copy()
-        waves = Waves(self, targets, run, bench, region, probe[:0], np.empty((0, len(targets.names))), [])
+        start, probe = (region.volume, region.points[:2000].copy()), region.points[:4096].copy()
+        waves = Waves(self, criteria, run, bench, region, probe[:0], np.empty((0, len(criteria.names))), [])
         del region
         waves.run_all()
         region = waves.region.with_size(max(self.cloud, 2 * self.draws), bench, bench.rng("cloud"))
-        checked = Verification.of(targets, run, bench, region, self.draws, self.volume_error)
+        checked = Verification.of(criteria, run, bench, region, self.draws, self.volume_error)
 
         sections = []
         warnings: list[str] = []
         if waves.done:
-            table, warnings = diagnosis.reach(waves, probe)
-            sections.append(Section("Each observation's reach in the first wave", [*map(Note, warnings), table]))
+            table, warnings = diagnosis.each_observation(waves, probe)
+            sections.append(Section("Each observation in the first wave", [*map(Note, warnings), table]))
         wave_table = report.wave_table(waves.done)
-        shown = [wave_table.rename(columns=lambda name: name.replace("_", " "))] * bool(waves.done)
+        shown = [wave_table.rename(columns=lambda name: name.replace("_", " "))] if waves.done else []
         if not checked.found:
             raise self._nothing(checked, warnings, [*sections, Section("Waves", [*shown, *run.account()])])
 
-        points, _, values = checked.population.distinct(bench.rng("draws")).take(slice(self.draws))
-        shrinking = report.shrinking(list(stage.box), start, waves.done, (checked.volume, checked.population.points))
+        points, _, values = checked.particles.distinct(bench.rng("draws")).take(slice(self.draws))
+        shrinking = report.shrinking(list(stage.box), start, waves.done, (checked.volume, checked.particles.points))
         emulators = [wave.validated.picture(f"of wave {n}") for n, wave in enumerate(waves.done, 1) if wave.validated]
         sections.insert(0, Section("Waves", [shrinking, *shown, *run.account(), *_account(checked), *emulators[-1:]]))
         if np.isfinite(bench.runs_left):
@@ -78,7 +80,7 @@ class HistoryMatching(Calibrator):
             MEANING.format(self.threshold),
             checked.volume,
             {"waves": len(waves.done), "threshold": self.threshold, "failed_simulations": run.failed},
-            [f"Only {len(points)} distinct draws were found, of {self.draws}."] * (len(points) < self.draws),
+            [f"Only {len(points)} distinct draws were found, of {self.draws}."] if len(points) < self.draws else [],
             sections,
             {"waves": wave_table} if waves.done else {},
             state=region,
@@ -87,20 +89,20 @@ class HistoryMatching(Calibrator):
     def _candidates(self, stage: Stage, bench: Bench) -> Region:
         """Sobol points for the new parameters, beside what the earlier stages left of theirs."""
         earlier = stage.earlier.state if stage.earlier else Region(np.empty((1, 0)), 1.0)
-        if earlier.cloud.shape[1] == len(stage.box):
+        if earlier.points.shape[1] == len(stage.box):
             return earlier
-        cloud = sobol_points(self.candidates, len(stage.box) - earlier.cloud.shape[1], bench.rng("candidates"))
+        points = sobol_points(self.candidates, len(stage.box) - earlier.points.shape[1], bench.rng("candidates"))
         if stage.earlier:
-            cloud = np.hstack(
-                [earlier.cloud[bench.rng("pairing").integers(len(earlier.cloud), size=len(cloud))], cloud]
+            points = np.hstack(
+                [earlier.points[bench.rng("pairing").integers(len(earlier.points), size=len(points))], points]
             )
-        return Region(cloud, earlier.volume, earlier.cuts)
+        return Region(points, earlier.volume, earlier.cuts)
 
     def _nothing(self, checked: Verification, warnings: list[str], sections: list[Section]) -> NothingFits:
-        points, _, values = checked.population
+        points, _, values = checked.particles
         if np.isnan(values).all():
             return checked.run.too_many_failed()
-        message, table = diagnosis.blockers(checked.targets, checked.run.stage.box, points, values)
+        message, table = diagnosis.blockers(checked.criteria, checked.run.stage.box, points, values)
         budget = "" if np.isinf(checked.bench.runs_left) else " within the budget"
         return NothingFits(
             " ".join([f"Nothing plausible at {self.threshold:g} SD was found{budget}.", message, *warnings[:3]])
@@ -111,12 +113,11 @@ class HistoryMatching(Calibrator):
 
 def _account(checked: Verification) -> list[str]:
     lines = []
-    if len(checked.ladder) > 1:
-        lines.append(
-            f"The simulator closed in by thresholds of {', '.join(f'{level:.3g}' for level in checked.ladder)} SD."
-        )
+    if len(checked.thresholds) > 1:
+        levels = ", ".join(f"{level:.3g}" for level in checked.thresholds)
+        lines.append(f"On the simulator, the threshold fell through {levels} SD.")
     if checked.recovered >= 0.005:
-        lines.append(f"The emulators had wrongly ruled out {checked.recovered:.0%} of the set, which was won back.")
+        lines.append(f"The emulators had wrongly ruled out {checked.recovered:.0%} of the set, which was recovered.")
     return lines
 
 
@@ -128,5 +129,5 @@ def _emulated_draws(waves: Waves, points: Array) -> Array:
             expected |= dict(wave.validated.fitted.mean(unit_table(points, waves.parameters)).items())
     plausible = np.ones(len(points), bool)
     for name, mean in expected.items():
-        plausible &= waves.rule(str(name), waves.targets.threshold, 1)(np.asarray(mean, np.float64)) <= 0
+        plausible &= waves.rule(str(name), waves.criteria.threshold, 1)(np.asarray(mean, np.float64)) <= 0
     return points[plausible]

@@ -7,25 +7,25 @@ import pandas as pd
 
 from myocast.contracts import Array, Box
 from myocast.reporting import cell_text
-from myocast_plugins.calibration.calibrators.history_matching.targets import Targets
+from myocast_plugins.calibration.calibrators.history_matching.criteria import Criteria
 from myocast_plugins.calibration.calibrators.history_matching.waves import Waves
 from myocast_plugins.calibration.calibrators.runs import unit_table
 
 CLOSEST = 20  # runs that stand for the best that the ranges allow
 
 
-def reach(waves: Waves, candidates: Array) -> tuple[pd.DataFrame, list[str]]:
-    """What the first wave says of each observation alone, and warnings of those out of reach or in conflict."""
-    targets, first = waves.targets, waves.done[0]
-    runs = pd.DataFrame(waves.values[: first.runs], columns=targets.names)
-    hits = pd.DataFrame(targets.misfits(runs.to_numpy()) <= targets.threshold, columns=targets.names)
+def each_observation(waves: Waves, candidates: Array) -> tuple[pd.DataFrame, list[str]]:
+    """What the first wave says of each observation alone, and warnings of any that cannot be matched."""
+    criteria, first = waves.criteria, waves.done[0]
+    runs = pd.DataFrame(waves.values[: first.runs], columns=criteria.names)
+    hits = pd.DataFrame(criteria.misfits(runs.to_numpy()) <= criteria.threshold, columns=criteria.names)
     table = pd.DataFrame({"lowest run": runs.min(), "highest run": runs.max(), "runs that match": hits.sum()})
-    table = targets.observations.rename(columns={"mean": "observed", "sd": "SD"}).join(table)
+    table = criteria.observations.rename(columns={"mean": "observed", "sd": "SD"}).join(table)
     passes = {}
     if first.validated:
         inputs, inflation = unit_table(candidates, waves.parameters), first.validated.inflation
         for name in first.validated.usable:
-            rule = waves.rule(name, targets.threshold, inflation[name])
+            rule = waves.rule(name, criteria.threshold, inflation[name])
             passes[name] = first.validated.fitted.passes(inputs, {name: rule})
     warnings = [
         f"{name} looks out of reach: no run and no emulated point comes near it."
@@ -40,16 +40,16 @@ def reach(waves: Waves, candidates: Array) -> tuple[pd.DataFrame, list[str]]:
     return table.rename_axis("output").reset_index(), warnings
 
 
-def blockers(targets: Targets, box: Box, points: Array, values: Array) -> tuple[str, pd.DataFrame]:
+def blockers(criteria: Criteria, box: Box, points: Array, values: Array) -> tuple[str, pd.DataFrame]:
     """Which observations the closest runs miss, and which ranges they press on."""
-    closest = np.argsort(targets.worst(values))[: min(CLOSEST, max(int(np.isfinite(values[:, 0]).sum()) // 10, 1))]
-    table = targets.observations.assign(
-        closest=np.median(values[closest], axis=0), misfit=np.median(targets.misfits(values[closest]), axis=0)
+    closest = np.argsort(criteria.worst(values))[: min(CLOSEST, max(int(np.isfinite(values[:, 0]).sum()) // 10, 1))]
+    table = criteria.observations.assign(
+        closest=np.median(values[closest], axis=0), misfit=np.median(criteria.misfits(values[closest]), axis=0)
     ).sort_values("misfit", ascending=False)
-    blocking = table[table["misfit"] >= min(targets.threshold, table["misfit"].max())]
+    blocking = table[table["misfit"] >= min(criteria.threshold, table["misfit"].max())]
 
     def miss(name: str, mean: float, sd: float, value: float, misfit: float) -> str:
-        low, high = targets.limits.loc[name].to_numpy(float)
+        low, high = criteria.limits.loc[name].to_numpy(float)
         if not low <= value <= high or np.isnan(mean):
             return f"{name} ({cell_text(value)}, against limits of {low:g} to {high:g})"
         return f"{name} ({cell_text(value)}, against {mean:g} ± {sd:.3g}: {misfit:.1f} SD)"

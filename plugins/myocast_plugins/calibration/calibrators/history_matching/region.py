@@ -1,4 +1,4 @@
-"""The region that no wave has ruled out, held as a uniform cloud of points with its volume."""
+"""The region that no wave has ruled out, held as a uniform sample of points and its volume."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from myocast.contracts import Array, Bench, FittedEmulator, Rule
-from myocast_plugins.calibration.calibrators.mixing import mixed, resampled, uniform
+from myocast_plugins.calibration.calibrators.mcmc import mcmc_moves, resampled, uniform
 from myocast_plugins.calibration.calibrators.runs import unit_table
 
 CHUNKS = 2048, 32768  # rows for one thread at a time
@@ -14,14 +14,14 @@ CHUNKS = 2048, 32768  # rows for one thread at a time
 
 @frozen
 class Cut:
-    """One emulator's verdict. A point may fail `forgiven` of the rules."""
+    """What one emulator rules out. A point stays non-implausible if it fails at most `forgiven` of the rules."""
 
     emulator: FittedEmulator
     parameters: Sequence[str]
     rules: Mapping[str, Rule]
     forgiven: int = 0
 
-    def spares(self, points: Array) -> np.ndarray:
+    def non_implausible(self, points: Array) -> np.ndarray:
         inputs = unit_table(points, self.parameters)
         if not self.forgiven:
             return self.emulator.passes(inputs, self.rules)
@@ -31,14 +31,14 @@ class Cut:
         return failed <= self.forgiven
 
 
-def spared(cuts: Sequence[Cut], points: Array, bench: Bench) -> np.ndarray:
-    """Which points every cut spares. The latest is tried first, as it is the strictest."""
+def non_implausible(cuts: Sequence[Cut], points: Array, bench: Bench) -> np.ndarray:
+    """Which points no cut rules out. The latest is tried first, as it is the strictest."""
 
     def test(chunk: Array) -> np.ndarray:
         inside = np.ones(len(chunk), bool)
         for cut in reversed(cuts):
             if inside.any():
-                inside[inside] = cut.spares(chunk[inside])
+                inside[inside] = cut.non_implausible(chunk[inside])
         return inside
 
     pieces = max(2 if len(points) > CHUNKS[0] else 1, 2 * (len(points) // CHUNKS[1] // 2))
@@ -47,22 +47,26 @@ def spared(cuts: Sequence[Cut], points: Array, bench: Bench) -> np.ndarray:
 
 @frozen
 class Region:
-    cloud: Array
+    points: Array  # (points, parameters), in the unit cube
     volume: float  # as a share of the box
     cuts: tuple[Cut, ...] = ()
 
     def narrowed(self, cuts: Sequence[Cut], enough: int, bench: Bench) -> "Region":
-        """Any first part of a cloud is uniform too, so the cuts judge no more of it than leaves `enough` points."""
-        inside = spared(cuts, self.cloud[:enough], bench)
-        while inside.sum() < enough and len(inside) < len(self.cloud):
+        """Apply further cuts. Any first part of the sample is uniform too, so they stop once `enough` points pass."""
+        inside = non_implausible(cuts, self.points[:enough], bench)
+        while inside.sum() < enough and len(inside) < len(self.points):
             more = max(int(len(inside) * (enough / max(inside.sum(), 1) - 1)), enough // 4)
-            inside = np.concatenate([inside, spared(cuts, self.cloud[len(inside) : len(inside) + more], bench)])
-        return Region(self.cloud[np.flatnonzero(inside)], self.volume * inside.mean(), (*self.cuts, *cuts))
+            inside = np.concatenate(
+                [inside, non_implausible(cuts, self.points[len(inside) : len(inside) + more], bench)]
+            )
+        return Region(self.points[np.flatnonzero(inside)], self.volume * inside.mean(), (*self.cuts, *cuts))
 
     def with_size(self, size: int, bench: Bench, rng: np.random.Generator) -> "Region":
-        """Refill a cloud of under half the size, keeping it uniform. Thin one that no cut has."""
-        if len(self.cloud) >= size / 2:
-            return evolve(self, cloud=self.cloud[: 4 * size].copy())
-        copies = uniform(self.cloud[resampled(np.ones(len(self.cloud)), size, rng)])
-        refilled = mixed(copies, lambda points: uniform(points, spared(self.cuts, points, bench)), rng, travel=0.7)
-        return evolve(self, cloud=refilled.points)
+        """Refill a sample of under half this size by MCMC moves, which keep it uniform. Thin a far larger one."""
+        if len(self.points) >= size / 2:
+            return evolve(self, points=self.points[: 4 * size].copy())
+        copies = uniform(self.points[resampled(np.ones(len(self.points)), size, rng)])
+        refilled = mcmc_moves(
+            copies, lambda points: uniform(points, non_implausible(self.cuts, points, bench)), rng, decorrelation=0.7
+        )
+        return evolve(self, points=refilled.points)

@@ -4,126 +4,128 @@ import numpy as np
 from attrs import define
 
 from myocast.contracts import Array, Bench
-from myocast_plugins.calibration.calibrators.history_matching.region import Region, spared
-from myocast_plugins.calibration.calibrators.history_matching.targets import Targets
-from myocast_plugins.calibration.calibrators.mixing import Population, mixed, resampled, uniform
+from myocast_plugins.calibration.calibrators.history_matching.criteria import Criteria
+from myocast_plugins.calibration.calibrators.history_matching.region import Region, non_implausible
+from myocast_plugins.calibration.calibrators.mcmc import Particles, mcmc_moves, resampled, uniform
 from myocast_plugins.calibration.calibrators.runs import Runs
 
 FEWEST_FOR_VOLUME = 512  # plausible runs: a standard error of 4.4% at worst
-RUNG = 1 / 6  # the share of points that each step down the ladder keeps
-MOST_RUNGS = 40
+KEPT_SHARE = 1 / 6  # of the points, at each lowering of the threshold
+MOST_THRESHOLDS = 40
 MOST_ENLARGEMENT = 8
-RUNS_PER_POINT = 40  # that moving a population can cost
+RUNS_PER_POINT = 40  # that the MCMC moves can cost
 
 
 @define
 class Verification:
-    targets: Targets
+    criteria: Criteria
     run: Runs
     bench: Bench
     region: Region
-    population: Population  # uniform over the points whose misfit is at most `level`
+    particles: Particles  # uniform over the points whose misfit is at most `level`
     level: float = np.inf
     volume: float = 0.0
     untried: Array = np.empty((0, 0))  # noqa: RUF009 - only ever replaced
-    ladder: tuple[float, ...] = ()
+    thresholds: tuple[float, ...] = ()  # those at which the particles were refilled
     variance: float = 0.0  # relative, of the volume, from counting the simulated points
     recovered: float = 0.0  # the share of the plausible set that the emulators had ruled out
 
     @classmethod
-    def of(cls, targets: Targets, run: Runs, bench: Bench, region: Region, draws: int, error: float) -> "Verification":
+    def of(
+        cls, criteria: Criteria, run: Runs, bench: Bench, region: Region, draws: int, error: float
+    ) -> "Verification":
         """`error` is the relative standard error to aim at for the volume."""
-        self = cls(targets, run, bench, region, uniform(region.cloud[:0], values=np.empty((0, len(targets.names)))))
+        self = cls(criteria, run, bench, region, uniform(region.points[:0], values=np.empty((0, len(criteria.names)))))
         wanted = max(draws, FEWEST_FOR_VOLUME) if self._affords(8 * FEWEST_FOR_VOLUME) else draws
         self._sample(wanted)
         self._descend(wanted)
-        # A long ladder is noisy. It is only worth a larger population once it is known to lead somewhere.
+        # A long sequence of thresholds makes the volume noisy. If it has found the set, repeat it with more particles.
         more = int(wanted * min(self.variance / error**2, MOST_ENLARGEMENT))
-        if self.found and self.ladder and more > 1.5 * wanted and self._affords(len(self.ladder) * 3 * more):
+        if self.found and self.thresholds and more > 1.5 * wanted and self._affords(len(self.thresholds) * 3 * more):
             self._sample(more)
             self._descend(more)
-            self.population = self.population.distinct(bench.rng("thin")).take(slice(2 * wanted))
-        if self.found and self._affords(len(self.population.points)) and len(self.population.points) >= wanted:
-            self._release()
+            self.particles = self.particles.distinct(bench.rng("thin")).take(slice(2 * wanted))
+        if self.found and self._affords(len(self.particles.points)) and len(self.particles.points) >= wanted:
+            self._recover()
         return self
 
     @property
     def found(self) -> bool:
-        return self.level <= self.targets.threshold
+        return self.level <= self.criteria.threshold
 
     def _affords(self, points: int) -> bool:
         return self.bench.runs_left >= RUNS_PER_POINT * points
 
     def _sample(self, wanted: int) -> None:
-        """Simulate points of the cloud until enough are plausible, or too few are for that to end well."""
+        """Simulate the region's points until enough are plausible, or until it is clear that too few will be."""
         self.bench.say("verifying draws")
-        cloud = uniform(self.region.cloud).distinct(self.bench.rng("verify")).points
-        values = self.population.values[:0]
-        while (plausible := int(np.sum(self.targets.worst(values) <= self.targets.threshold))) < wanted:
+        points = uniform(self.region.points).distinct(self.bench.rng("verify")).points
+        values = self.particles.values[:0]
+        while (plausible := int(np.sum(self.criteria.worst(values) <= self.criteria.threshold))) < wanted:
             expected = (wanted - plausible) * (len(values) + 1) / (plausible + 1)
-            if len(values) >= 4 * wanted and len(values) + expected > len(cloud) and self._affords(4 * wanted):
+            if len(values) >= 4 * wanted and len(values) + expected > len(points) and self._affords(4 * wanted):
                 break
             count = int(
-                min(np.ceil(expected), max(len(values), wanted), len(cloud) - len(values), self.bench.runs_left)
+                min(np.ceil(expected), max(len(values), wanted), len(points) - len(values), self.bench.runs_left)
             )
             if count == 0:
                 break
-            values = np.vstack([values, self.run(cloud[len(values) : len(values) + count])])
-        self.population, self.untried = uniform(cloud[: len(values)], values=values), cloud[len(values) :]
-        self.volume, self.level, self.ladder, self.variance = self.region.volume, np.inf, (), 0.0
+            values = np.vstack([values, self.run(points[len(values) : len(values) + count])])
+        self.particles, self.untried = uniform(points[: len(values)], values=values), points[len(values) :]
+        self.volume, self.level, self.thresholds, self.variance = self.region.volume, np.inf, (), 0.0
 
     def _descend(self, wanted: int) -> None:
-        """Subset simulation: lower the threshold by rungs, refilling at each, until enough meet the final one."""
-        final = self.targets.threshold
+        """Subset simulation: lower the threshold in steps, refilling at each, until enough meet the final one."""
+        final = self.criteria.threshold
         size = 3 * wanted
-        for rung in range(MOST_RUNGS):
-            misfit = self.targets.worst(self.population.values)
+        for step in range(MOST_THRESHOLDS):
+            misfit = self.criteria.worst(self.particles.values)
             can_go_on = self._affords(size) and np.isfinite(misfit).any()
             level = final
             if can_go_on and np.sum(misfit <= final) < wanted // 2:
                 finite = np.sort(misfit[np.isfinite(misfit)])
-                level = max(final, finite[min(int(RUNG * size), len(finite)) - 1])
-            stalled = self.level - level < 0.03 * (level - final) or rung == MOST_RUNGS - 1
+                level = max(final, finite[min(int(KEPT_SHARE * size), len(finite)) - 1])
+            stalled = self.level - level < 0.03 * (level - final) or step == MOST_THRESHOLDS - 1
             if stalled or not np.any(misfit <= level):
                 if not np.any(misfit <= final):
                     return
                 level = final
             inside = misfit <= level
-            self.population, self.volume, self.level = self.population.take(inside), self.volume * inside.mean(), level
-            self.variance += (1 - inside.mean()) / len(np.unique(self.population.points, axis=0))
+            self.particles, self.volume, self.level = self.particles.take(inside), self.volume * inside.mean(), level
+            self.variance += (1 - inside.mean()) / len(np.unique(self.particles.points, axis=0))
             if not can_go_on or (self.found and inside.sum() >= wanted):
                 return
-            self.bench.say(f"closing in, at {level:.3g} SD")
-            self.ladder += (float(level),)
-            rng = self.bench.rng("rung", rung)
-            copies = self.population.take(resampled(np.ones(inside.sum()), size, rng))
-            self.population = mixed(copies, self._within_region, rng)
+            self.bench.say(f"lowering the threshold to {level:.3g} SD")
+            self.thresholds += (float(level),)
+            rng = self.bench.rng("rung", step)
+            copies = self.particles.take(resampled(np.ones(inside.sum()), size, rng))
+            self.particles = mcmc_moves(copies, self._within_region, rng)
             if self.found:
                 return
 
-    def _within_region(self, points: Array) -> Population:
-        values = np.full((len(points), len(self.targets.names)), np.nan)
-        if (inside := spared(self.region.cuts, points, self.bench)).any():
+    def _within_region(self, points: Array) -> Particles:
+        values = np.full((len(points), len(self.criteria.names)), np.nan)
+        if (inside := non_implausible(self.region.cuts, points, self.bench)).any():
             values[inside] = self.run(points[inside])
-        return uniform(points, self.targets.worst(values) <= self.level, values)
+        return uniform(points, self.criteria.worst(values) <= self.level, values)
 
-    def _release(self) -> None:
-        """Let the draws wander on the simulator alone, into any part of the set that was wrongly ruled out."""
+    def _recover(self) -> None:
+        """Run MCMC moves on the simulator itself. This recovers points that an emulator had wrongly ruled out."""
         self.bench.say("checking the emulators' cuts")
 
-        def plausible(points: Array) -> Population:
+        def plausible(points: Array) -> Particles:
             values = self.run(points)
-            return uniform(points, self.targets.worst(values) <= self.level, values)
+            return uniform(points, self.criteria.worst(values) <= self.level, values)
 
         for attempt in range(4):
-            if not self._affords(len(self.population.points)):
+            if not self._affords(len(self.particles.points)):
                 break
             rng = self.bench.rng("release", attempt)
-            self.population = mixed(self.population, plausible, rng, travel=0.8 if attempt else 0.5, sweeps=8)
+            self.particles = mcmc_moves(self.particles, plausible, rng, decorrelation=0.8 if attempt else 0.5, sweeps=8)
             before, self.recovered = (
                 self.recovered,
-                1 - spared(self.region.cuts, self.population.points, self.bench).mean(),
+                1 - non_implausible(self.region.cuts, self.particles.points, self.bench).mean(),
             )
             if self.recovered < before + 0.02:
                 break
-        self.volume /= max(1 - self.recovered, 1 / len(self.population.points))
+        self.volume /= max(1 - self.recovered, 1 / len(self.particles.points))

@@ -8,9 +8,9 @@ import pandas as pd
 from attrs import define, evolve, frozen
 
 from myocast.contracts import Array, Bench, Rule
+from myocast_plugins.calibration.calibrators.history_matching.criteria import Criteria, Window
 from myocast_plugins.calibration.calibrators.history_matching.filters import typical
-from myocast_plugins.calibration.calibrators.history_matching.region import Cut, Region, spared
-from myocast_plugins.calibration.calibrators.history_matching.targets import Targets, Window
+from myocast_plugins.calibration.calibrators.history_matching.region import Cut, Region, non_implausible
 from myocast_plugins.calibration.calibrators.runs import Runs, unit_table
 from myocast_plugins.calibration.designs import dips, spread_out
 from myocast_plugins.calibration.emulators.validation import FEWEST_RUNS, HELD_OUT, Validated, fit_and_validate
@@ -20,29 +20,29 @@ if TYPE_CHECKING:
 
 THRESHOLD_STEP = 0.5
 SAMPLE = 512  # points that rank the rules
-GENTLE_SHARE = 1 / 6  # of the cloud, which a doubted emulator must spare
+GENTLE_SHARE = 1 / 6  # of the sample, which a doubted emulator must leave
 DIP_SAMPLE = 4096
 MOST_TRAINING = 400
-MOST_RUNGS = 4
+MOST_THRESHOLDS = 4  # that one wave may step through
 
 
 @frozen
 class Wave:
     threshold: float
-    raised: bool  # above the schedule, to keep enough of the cloud alive
+    raised: bool  # above the schedule, to keep enough points non-implausible
     runs: int
     failed: int
     filtered: int
     truly_plausible: float  # the share of the held-out runs
     validated: Validated | None
     volume: float
-    sample: Array  # of the cloud that is left
+    sample: Array  # of the points that are left
 
 
 @define
 class Waves:
     options: "HistoryMatching"
-    targets: Targets
+    criteria: Criteria
     run: Runs
     bench: Bench
     region: Region
@@ -63,10 +63,10 @@ class Waves:
             self.done.append(self._wave(size, self.bench.rng("wave", len(self.done))))
 
     def converged(self) -> bool:
-        """At the final threshold, when the cloud is largely plausible or has stopped shrinking."""
+        """At the final threshold, when the region is largely plausible or has stopped shrinking."""
         cheap = np.isinf(self.bench.runs_left)
         if cheap and self.done and self.done[-1].truly_plausible >= 0.25:
-            return True  # verifying the cloud as it is costs less than another wave
+            return True  # verifying the sample as it is costs less than another wave
         if len(self.done) < 2:
             return False
         before, last = self.done[-2:]
@@ -77,12 +77,13 @@ class Waves:
         return last.threshold <= self.options.threshold and (remaining > (0.6 if cheap else 0.9) or plausible_enough)
 
     def _wave(self, size: int, rng: np.random.Generator) -> Wave:
-        cloud = self.region.cloud
-        # The held-out runs are a fair sample of the cloud, where a space-filling design favours its rim.
-        fair = cloud[rng.choice(len(cloud), round(HELD_OUT * size), replace=False)]
-        design = np.vstack([fair, spread_out(cloud, size - len(fair), rng)])
-        reusable = np.flatnonzero(spared(self.region.cuts, self.points, self.bench))[::-1]
-        reusable = reusable[: max(MOST_TRAINING * np.isfinite(self.bench.runs_left), self.options.runs) - size]
+        candidates = self.region.points
+        # The held-out runs are a uniform sample of the region, whereas a space-filling design favours its boundary.
+        fair = candidates[rng.choice(len(candidates), round(HELD_OUT * size), replace=False)]
+        design = np.vstack([fair, spread_out(candidates, size - len(fair), rng)])
+        reusable = np.flatnonzero(non_implausible(self.region.cuts, self.points, self.bench))[::-1]
+        most = max(MOST_TRAINING, self.options.runs) if np.isfinite(self.bench.runs_left) else self.options.runs
+        reusable = reusable[: most - size]
         earlier_runs = len(self.points)
         results = self._simulate(design)
         points, values = np.vstack([design, self.points[reusable]]), np.vstack([results, self.values[reusable]])
@@ -91,8 +92,8 @@ class Waves:
         ran = ~np.isnan(values[:, 0])
         training = self._training_rows(values, ran)
         # An output that every run matches rules nothing out.
-        missed = (self.targets.misfits(values[ran]) > self.options.threshold).any(axis=0)
-        inputs, outputs = unit_table(points, self.parameters), pd.DataFrame(values, columns=self.targets.names)
+        missed = (self.criteria.misfits(values[ran]) > self.options.threshold).any(axis=0)
+        inputs, outputs = unit_table(points, self.parameters), pd.DataFrame(values, columns=self.criteria.names)
         validated = None
         if missed.any() and training.sum() >= FEWEST_RUNS:
             validated = fit_and_validate(
@@ -115,10 +116,10 @@ class Waves:
             len(self.points) - earlier_runs,
             int(np.isnan(self.values[earlier_runs:, 0]).sum()),
             int((ran & ~training).sum()),
-            float(np.mean(self.targets.worst(results[: len(fair)]) <= self.options.threshold)),
+            float(np.mean(self.criteria.worst(results[: len(fair)]) <= self.options.threshold)),
             validated,
             self.region.volume,
-            self.region.cloud[:2000],
+            self.region.points[:2000],
         )
 
     def _safe_threshold(self, validated: Validated, count: int) -> float:
@@ -126,16 +127,18 @@ class Waves:
 
         An emulator rounds off a narrow valley, and would rule out that piece of the set unseen by any fair sample.
         """
-        sample = self.region.cloud[:DIP_SAMPLE]
+        sample = self.region.points[:DIP_SAMPLE]
         implausibility = self._implausibility(validated, sample)
         points = dips(sample, implausibility, int(min(count, self.bench.runs_left)))
-        simulated = pd.DataFrame(self._simulate(points), columns=self.targets.names)
+        simulated = pd.DataFrame(self._simulate(points), columns=self.criteria.names)
         mean, variance = (
             part[validated.usable] for part in validated.fitted.predict(unit_table(points, self.parameters))
         )
         doubt = 2 * (variance * validated.inflation[validated.usable]) ** 0.5
-        best_hope = (0 * mean + self.targets.observations["mean"]).clip(mean - doubt, mean + doubt).fillna(simulated)
-        deeper = self.targets.worst(simulated.to_numpy()) < self.targets.worst(best_hope[self.targets.names].to_numpy())
+        best_hope = (0 * mean + self.criteria.observations["mean"]).clip(mean - doubt, mean + doubt).fillna(simulated)
+        deeper = self.criteria.worst(simulated.to_numpy()) < self.criteria.worst(
+            best_hope[self.criteria.names].to_numpy()
+        )
         return float(np.quantile(implausibility, GENTLE_SHARE)) if deeper.any() else 0
 
     def _simulate(self, points: Array) -> Array:
@@ -147,8 +150,8 @@ class Waves:
         """Without outliers and runs beyond the limits. The better half stays, as the observations may lie in a tail."""
         kept = ran.copy()
         if ran.sum() >= 2 * FEWEST_RUNS:
-            misfit = self.targets.worst(values[ran])
-            physiological = ~self.targets.beyond_limits(values[ran]).any(axis=1)
+            misfit = self.criteria.worst(values[ran])
+            physiological = ~self.criteria.beyond_limits(values[ran]).any(axis=1)
             kept[ran] = (physiological & typical(values[ran], self.options.mad)) | (misfit <= np.median(misfit))
         return kept
 
@@ -163,14 +166,15 @@ class Waves:
         return [Cut(learnt.fitted, self.parameters, {"failed": window})] if learnt.usable else []
 
     def _cut(self, validated: Validated, scheduled: float, rng: np.random.Generator) -> float:
-        """Narrow the region. If too few points would be left to go on from, take a ladder of higher thresholds."""
+        """Narrow the region. If too few points would be left to go on from, step down through higher thresholds."""
         earlier_cuts, last = self.region.cuts, np.inf
-        for _ in range(MOST_RUNGS if np.isfinite(self.bench.runs_left) else 1):  # cheap runs are a better ladder
+        # Without a budget, the verification lowers the threshold more safely, on the simulator itself.
+        for _ in range(MOST_THRESHOLDS if np.isfinite(self.bench.runs_left) else 1):
             threshold = scheduled
             if not self._try([self._output_cut(validated, threshold)], earlier_cuts, rng):
-                cloud = self.region.cloud
-                sample = cloud[: 2 * self.options.cloud]
-                share = min(max(self.options.cloud / 8 / len(cloud), 32 / len(sample)), 1)
+                points = self.region.points
+                sample = points[: 2 * self.options.cloud]
+                share = min(max(self.options.cloud / 8 / len(points), 32 / len(sample)), 1)
                 threshold = max(scheduled, float(np.quantile(self._implausibility(validated, sample), share)))
                 if threshold > 0.9 * last or not self._try([self._output_cut(validated, threshold)], earlier_cuts, rng):
                     return min(threshold, last)
@@ -182,7 +186,7 @@ class Waves:
     def _try(self, cuts: Sequence[Cut], earlier_cuts: tuple[Cut, ...], rng: np.random.Generator) -> bool:
         """Apply cuts that leave enough points. They replace any since the `earlier_cuts`, being stricter."""
         narrowed = evolve(self.region, cuts=earlier_cuts).narrowed(cuts, 2 * self.options.cloud, self.bench)
-        if len(narrowed.cloud) < self.options.cloud // 16:
+        if len(narrowed.points) < self.options.cloud // 16:
             return False
         self.region = narrowed.with_size(self.options.cloud, self.bench, rng)
         return True
@@ -190,7 +194,7 @@ class Waves:
     def _output_cut(self, validated: Validated, threshold: float) -> Cut:
         inflation = validated.inflation
         rules = {name: self.rule(name, threshold, inflation[name]) for name in validated.usable}
-        mean, variance = validated.fitted.predict(unit_table(self.region.cloud[:SAMPLE], self.parameters))
+        mean, variance = validated.fitted.predict(unit_table(self.region.points[:SAMPLE], self.parameters))
         passing = {
             name: np.mean(variance[name].to_numpy() >= rule(mean[name].to_numpy())) for name, rule in rules.items()
         }
@@ -198,7 +202,7 @@ class Waves:
         return Cut(validated.fitted, self.parameters, ranked, self.options.nth - 1)
 
     def rule(self, name: str, threshold: float, inflation: float) -> Rule:
-        windows = self.targets.windows(name, threshold, self.options.caution, inflation)
+        windows = self.criteria.windows(name, threshold, self.options.caution, inflation)
         return windows[0] if len(windows) == 1 else lambda mean: np.maximum(windows[0](mean), windows[1](mean))
 
     def _implausibility(self, validated: Validated, points: Array) -> Array:
@@ -207,6 +211,6 @@ class Waves:
             np.maximum(window.low - mean[name], mean[name] - window.high)
             / np.sqrt(window.slack**2 + window.inflation * variance[name])
             for name, inflation in validated.inflation[validated.usable].items()
-            for window in self.targets.windows(str(name), 1, self.options.caution, inflation)
+            for window in self.criteria.windows(str(name), 1, self.options.caution, inflation)
         ]
         return np.sort(columns, axis=0)[-min(self.options.nth, len(columns))]

@@ -31,7 +31,7 @@ class Window:
         return np.minimum(by_implausibility, by_caution) / self.inflation
 
 
-class Targets:
+class Criteria:
     def __init__(self, stage: Stage, threshold: float) -> None:
         self.names, self.threshold = stage.outputs, threshold
         self.observations = stage.observations.reindex(self.names)

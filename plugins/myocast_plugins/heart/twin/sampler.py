@@ -12,7 +12,7 @@ from attrs import Factory, define
 from scipy.special import logsumexp
 
 from myocast.contracts import Array
-from myocast_plugins.calibration.calibrators.mixing import effective_size
+from myocast_plugins.calibration.calibrators.mcmc import effective_size
 
 NEAREST = 400  # of the bank's hearts, for the first regression
 WIDENING = 1.1  # of a proposal's SDs: one that is too narrow is far worse than one that is too wide
@@ -42,7 +42,7 @@ class Gaussian(NamedTuple):
 
 
 @define
-class Posterior:
+class ImportanceSampler:
     bank: Bank
     places: np.ndarray  # of the outputs that have a term in the likelihood; one may have two
     means: Array

@@ -1,6 +1,6 @@
-"""Moving a population by Metropolis-Hastings, which keeps its distribution and undoes its duplicates.
+"""Metropolis-Hastings moves, which keep the distribution of a set of particles and undo its duplicates.
 
-A mixture of Gaussians is fitted to the population. A proposal is a fresh point from the mixture, which can cross to a
+A mixture of Gaussians is fitted to the particles. A proposal is a fresh point from the mixture, which can cross to a
 separate region, or a Crank-Nicolson step within one component, which can follow a thin curved one. Both are reversible
 for the mixture, so one acceptance rule serves both.
 """
@@ -17,28 +17,26 @@ from myocast.contracts import Array
 
 MOST_COMPONENTS = 48
 THINNEST = 1e-15  # of a region, as a share of the cube's side
-WIDENING = 1.3  # of the covariances, so that the mixture reaches the region's corners
+WIDENING = 1.3  # of the covariances, so that the mixture covers the region's corners
 
 
-class Population(NamedTuple):
+class Particles(NamedTuple):
     points: Array  # in the unit cube
-    log_density: Array  # up to a constant, and at most 0; 0 or -inf for a uniform one
-    values: Array  # whatever the target computed, a row for each point
+    log_density: Array  # up to a constant; 0 or -inf for a uniform distribution
+    values: Array  # what was computed at each point, such as the simulator's outputs
 
-    def take(self, rows: np.ndarray | slice) -> "Population":
-        return Population(self.points[rows], self.log_density[rows], self.values[rows])
+    def take(self, rows: np.ndarray | slice) -> "Particles":
+        return Particles(self.points[rows], self.log_density[rows], self.values[rows])
 
-    def distinct(self, rng: np.random.Generator) -> "Population":
+    def distinct(self, rng: np.random.Generator) -> "Particles":
         """Without duplicates, in random order."""
         return self.take(rng.permutation(np.unique(self.points, axis=0, return_index=True)[1]))
 
 
-Target = Callable[[Array], Population]
-
-
-def uniform(points: Array, inside: np.ndarray | bool = True, values: Array | None = None) -> Population:
+def uniform(points: Array, inside: np.ndarray | bool = True, values: Array | None = None) -> Particles:
+    """Particles of the uniform distribution on a set. Those that are not `inside` it have no density."""
     log_density = np.where(np.broadcast_to(inside, len(points)), 0, -np.inf)
-    return Population(points, log_density, np.empty((len(points), 0)) if values is None else values)
+    return Particles(points, log_density, np.empty((len(points), 0)) if values is None else values)
 
 
 def effective_size(weights: Array) -> float:
@@ -52,6 +50,8 @@ def resampled(weights: Array, count: int, rng: np.random.Generator) -> np.ndarra
 
 
 class Mixture:
+    """Gaussians fitted to the k-means clusters of some points, and a broad one for all of them."""
+
     def __init__(self, points: Array, rng: np.random.Generator) -> None:
         points = rng.permutation(points)[:4096]
         count, width = points.shape
@@ -64,7 +64,7 @@ class Mixture:
             wanted = int(np.clip(count // (2 * width * (width + 4)), 1, MOST_COMPONENTS))
             labels = kmeans2(whitened, wanted, iter=6, minit="points", rng=rng)[1]
         groups = [whitened[labels == label] for label in np.unique(labels)]
-        # A broad component for all keeps a stray point from sticking.
+        # The broad component lets a point that is far from every cluster move too.
         fitted = [(len(group), group.mean(axis=0), np.cov(group.T)) for group in groups if len(group) > 2 * width + 2]
         sizes, centres, covariances = zip(*fitted, (0.03 * count, np.zeros(width), 1.5 * np.eye(width)), strict=True)
         self.weights = np.array(sizes) / sum(sizes)
@@ -94,7 +94,7 @@ def _log_sum(log_parts: Array) -> Array:
 
 
 class CrossFitted:
-    """Each half of the population moves by a mixture fitted to the other half.
+    """Each half of the particles moves by a mixture fitted to the other half.
 
     A mixture fitted to a point's own position would draw outlying points inwards, and so inflate the volumes.
     """
@@ -114,36 +114,41 @@ class CrossFitted:
         return proposals, log_ratios
 
 
-def mixed(
-    population: Population, target: Target, rng: np.random.Generator, *, travel: float = 0.8, sweeps: int = 12
-) -> Population:
-    """Move until the points have on average come `travel` of the way to independence, or for `sweeps` sweeps.
+def mcmc_moves(
+    particles: Particles,
+    evaluate: Callable[[Array], Particles],
+    rng: np.random.Generator,
+    *,
+    decorrelation: float = 0.8,
+    sweeps: int = 12,
+) -> Particles:
+    """Move until the points have on average come `decorrelation` of the way to independence, or for `sweeps` sweeps.
 
     Up to three times as many are taken while over a tenth of the points have not moved at all.
     """
-    points, log_density, values = (part.copy() for part in population)
+    points, log_density, values = (part.copy() for part in particles)
     mixture = CrossFitted(points, rng)
-    travelled = np.zeros(len(points))
+    progress = np.zeros(len(points))
     fresh_share, local_step = 0.7, 0.7
     for sweep in range(1, 3 * sweeps + 1):
         fresh = rng.random(len(points)) < fresh_share
         step = np.where(fresh, 1, local_step)
         proposals, log_ratios = mixture.propose(points, fresh, step, rng)
         # The least density at which each proposal is accepted. None is above 0, so some need no evaluation.
-        bar = log_density + log_ratios - rng.standard_exponential(len(points))
-        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1) & (bar < 0))
+        least_accepted = log_density + log_ratios - rng.standard_exponential(len(points))
+        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1) & (least_accepted < 0))
         moved = np.zeros(len(points), bool)
         if len(tried):
-            new = target(proposals[tried])
-            won = new.log_density > bar[tried]
-            rows = tried[won]
-            points[rows], log_density[rows], values[rows] = new.take(won)
+            new = evaluate(proposals[tried])
+            accepted = new.log_density > least_accepted[tried]
+            rows = tried[accepted]
+            points[rows], log_density[rows], values[rows] = new.take(accepted)
             moved[rows] = True
-        travelled[moved] += step[moved] ** 2
+        progress[moved] += step[moved] ** 2
 
         fresh_rate, local_rate = (moved[kind].sum() / max(kind.sum(), 1) for kind in (fresh, ~fresh))
         fresh_share = 0.7 if fresh_rate > local_rate * local_step**2 / 2 and fresh_rate > 0.03 else 0.2
         local_step = min(local_step * float(np.clip(local_rate / 0.35, 0.1, 1.5)), 1)
-        if np.minimum(travelled, 1).mean() >= travel or (sweep >= sweeps and (travelled > 0).mean() >= 0.9):
+        if np.minimum(progress, 1).mean() >= decorrelation or (sweep >= sweeps and (progress > 0).mean() >= 0.9):
             break
-    return Population(points, log_density, values)
+    return Particles(points, log_density, values)
