@@ -43,7 +43,7 @@ def first_wave(example):
     runs = myocast.simulate(box.table(sobol_points(160, len(box), rng)), **study["simulator"]).query("status == 'ok'")
     fitted = GaussianProcesses().fit(runs[list(box)], runs[observations.index], rng)
     rules = {
-        name: Window(mean, mean, THRESHOLD * sd, 0, THRESHOLD, caution=1e-6)
+        name: Window(mean, mean, sd, THRESHOLD, 0, caution=1e-6)
         for name, mean, sd in observations[["mean", "sd"]].itertuples()
     }
     candidates = box.table(sobol_points(2**20, len(box), rng))

@@ -58,7 +58,7 @@ def test_fitting_leaves_global_settings_alone():
 def test_ruling_out_early_keeps_the_same_points_as_full_prediction(device):
     fitted = fit(24, device=device)
     inputs, _ = runs(2**18, 2)
-    rules = {"wave": Window(2000, 2000, 300, 200, 3, 3), "bowl": Window(1e-7, 1e-7, 6e-8, 4e-8, 3, 3, 2)}
+    rules = {"wave": Window(2000, 2000, 100, 3, 2, 3), "bowl": Window(1e-7, 1e-7, 2e-8, 3, 2, 3, 2)}
     mean, variance = fitted.predict(inputs)
     by_full = np.all([variance[name] >= rule(mean[name].to_numpy()) for name, rule in rules.items()], axis=0)
     by_mean = np.all([rule(mean[name].to_numpy()) <= 0 for name, rule in rules.items()], axis=0)
@@ -67,11 +67,13 @@ def test_ruling_out_early_keeps_the_same_points_as_full_prediction(device):
 
 
 def test_a_window_is_the_papers_implausibility_or_the_cautious_bound():
-    window = Window(10, 10, slack=3 * 2, final_slack=2 * 2, threshold=3, caution=3)
+    window = Window(10, 10, sd=2, threshold=3, final_threshold=2, caution=3)
     variance = window(np.array([16.5, 40]))
     assert 2.5 / np.sqrt(variance[0]) == pytest.approx(3)
     assert 26 / np.sqrt(variance[1]) == pytest.approx(3)
-    assert 20 / np.sqrt(2**2 + Window(10, 10, 6, 4, 3, caution=0.01)(np.array(30.0))) == pytest.approx(3)
+    bold, mean = Window(10, 10, 2, 3, 2, caution=0.01), np.array(30.0)
+    assert 20 / np.sqrt(2**2 + bold(mean)) == pytest.approx(3)
+    assert bold.implausibility(mean, bold(mean)) == pytest.approx(3)
 
 
 def test_validation_holds_out_a_fifth_and_acts_on_what_it_finds():

@@ -99,6 +99,7 @@ class Range:
 
 
 def _normal() -> Any:
+    """Not scipy.stats.truncnorm, whose overhead on each call would add a fifth to the time of fitting many subjects."""
     import scipy.special  # slow to import, and most commands do without
 
     return scipy.special

@@ -66,6 +66,14 @@ def myocast_calibrators() -> list[Component]:
 
 
 @hookimpl
+def myocast_likelihoods() -> list[Component]:
+    return [
+        Component("normal", f"{__name__}.likelihoods:Normal", "Normal measurement errors"),
+        Component("student-t", f"{__name__}.likelihoods:StudentT", "Heavy-tailed errors, so that outliers count less"),
+    ]
+
+
+@hookimpl
 def myocast_explainers() -> list[Component]:
     return [
         Component("sobol", f"{__name__}.sensitivity.sobol:Sobol", "Sobol indices of a simulator, on SALib"),

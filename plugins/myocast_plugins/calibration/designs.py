@@ -1,14 +1,15 @@
-"""Where in the unit cube to look."""
+"""Designs: where in the unit cube to simulate. Points have the shape (points, parameters)."""
 
 import math
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import qmc
+from sklearn.preprocessing import StandardScaler
 
 from myocast.contracts import Array
 
-POOL = 4096
+POOL = 4096  # points among which a space-filling subset is sought
 
 
 def sobol_points(count: int, dimensions: int, rng: np.random.Generator) -> Array:
@@ -21,7 +22,7 @@ def sobol_points(count: int, dimensions: int, rng: np.random.Generator) -> Array
 def spread_out(points: Array, count: int, rng: np.random.Generator) -> Array:
     """A space-filling subset: each next point is the farthest from those so far, in units of the points' spread."""
     pool = points[rng.choice(len(points), min(max(POOL, count), len(points)), replace=False)]
-    scaled = pool / np.maximum(pool.std(axis=0), 1e-300)
+    scaled = StandardScaler().fit_transform(pool)
     distance = np.full(len(pool), np.inf)
     chosen = []
     for _ in range(min(count, len(pool))):
@@ -34,6 +35,6 @@ def spread_out(points: Array, count: int, rng: np.random.Generator) -> Array:
 def dips(points: Array, heights: Array, count: int) -> Array:
     """The bottoms of separate valleys: of the lowest quarter of the points, those farthest from any lower one."""
     low = points[np.argsort(heights, kind="stable")[: max(len(points) // 4, 1)]]
-    scaled = low / np.maximum(points.std(axis=0), 1e-300)
+    scaled = StandardScaler().fit(points).transform(low)
     to_lower = np.where(np.tri(len(low), k=-1, dtype=bool), cdist(scaled, scaled, "sqeuclidean"), np.inf).min(axis=1)
     return low[np.argsort(-to_lower, kind="stable")[:count]]

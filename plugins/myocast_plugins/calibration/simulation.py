@@ -18,6 +18,7 @@ from myocast_plugins.calibration.groups import bind_simulator
 
 Table = Source | None
 ID = "id"  # the one column that is passed through unread
+FEWEST_FOR_PROGRESS = 100  # rows
 MOST_DAYS = 2000
 MOST_CELLS = 2 * 10**9
 
@@ -40,7 +41,8 @@ def simulate(
     chosen, given, inputs, day_list = _read_request(table, days, simulator)
     wanted = wanted_outputs(chosen, outputs, day_list)
     check_size(len(inputs), len(wanted))
-    with executor_for(jobs, scheduler) as executor, progress("Simulating", len(inputs) * (len(inputs) > 99)) as update:
+    shown = len(inputs) if len(inputs) >= FEWEST_FOR_PROGRESS else 0
+    with executor_for(jobs, scheduler) as executor, progress("Simulating", shown) as update:
         refuse_unread_days(chosen.simulator, inputs, inputs.columns.tolist(), wanted, executor)
         result = execution.run(
             chosen.simulator, inputs, wanted, executor, done=lambda rows, _: update(advance=len(rows))

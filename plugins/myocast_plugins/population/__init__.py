@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from attrs import Factory, asdict, frozen
-from scipy import special
 from scipy.special import ndtr
+from scipy.stats import truncnorm
 
 from myocast import InputError
 from myocast.contracts import OK, Array, Box, Quantity, Range
@@ -22,6 +22,7 @@ from myocast.execution import BoundSimulator, all_or_nothing, failure_counts, ru
 from myocast.options import Saved, option
 from myocast.tables import find_column, has_column
 from myocast_plugins.calibration.groups import bind_simulator
+from myocast_plugins.calibration.likelihoods import ErrorModel, Normal
 from myocast_plugins.heart import units
 from myocast_plugins.heart.triseg import TriSeg
 from myocast_plugins.heart.triseg.preset import BUILT_IN
@@ -131,10 +132,7 @@ class Population(Saved):
 
     def parameters(self, scores: Array) -> pd.DataFrame:
         """From points that are standard normal under the parameters' priors."""
-        shares = ndtr(scores).T
-        return pd.DataFrame(
-            {name: span.from_unit(span.quantile(p)) for (name, span), p in zip(self.box.items(), shares, strict=True)}
-        )
+        return self.box.table(self.box.quantiles(ndtr(scores)))
 
     def simulate(self, parameters: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
         return all_or_nothing(run_here(self.model.simulator, self.model.complete(parameters), outputs), outputs)
@@ -155,9 +153,11 @@ class Population(Saved):
         )
 
     def log_typical(self, result: pd.DataFrame) -> Array:
-        """At most 0, and -inf for a failed run."""
-        terms = sum(((result[name].to_numpy() - mean) / sd) ** 2 for name, (mean, sd) in self.soft_limits.items())
-        return np.where(result["status"] == OK, -0.5 * terms, -np.inf)
+        """The log weight of each simulated row, by how typical it is: at most 0, and -inf if it failed."""
+        means, sds = np.reshape(list(self.soft_limits.values()), (-1, 2)).T
+        errors = ErrorModel(Normal(), means, sds, np.ones(len(means), bool))
+        terms = errors.log_likelihoods(result[list(self.soft_limits)].to_numpy(float))
+        return np.where(result["status"] == OK, terms.sum(axis=1), -np.inf)
 
     def measured(self, true: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """Outputs with measurement noise, cut off where a value would be impossible."""
@@ -165,8 +165,8 @@ class Population(Saved):
         for name in true.columns:
             values, quantity = true[name].to_numpy(), self.model.output(name)[1]
             error = self.error(name, values)
-            lower, upper = (special.ndtr((limit - values) / error) for limit in (quantity.low, quantity.high))
-            noisy[name] = values + error * special.ndtri(rng.uniform(lower, upper))
+            lower, upper = ((limit - values) / error for limit in (quantity.low, quantity.high))
+            noisy[name] = truncnorm.ppf(rng.random(len(values)), lower, upper, values, error)
         return pd.DataFrame(noisy, true.index)
 
     def error(self, output: str, values: Array) -> Array:

@@ -12,8 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.linalg import solve_triangular
+from scipy.special import logsumexp
 
 from myocast.contracts import Array
+from myocast_plugins.calibration.sampling import Gaussians
 
 MOST_COMPONENTS = 48
 THINNEST = 1e-15  # of a region, as a share of the cube's side
@@ -39,16 +41,6 @@ def uniform(points: Array, inside: np.ndarray | bool = True, values: Array | Non
     return Particles(points, log_density, np.empty((len(points), 0)) if values is None else values)
 
 
-def effective_size(weights: Array) -> float:
-    return float(weights.sum() ** 2 / (weights**2).sum())
-
-
-def resampled(weights: Array, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Systematic resampling: each row appears as nearly in proportion to its weight as can be."""
-    edges = np.cumsum(weights)
-    return rng.permutation(np.searchsorted(edges, (np.arange(count) + rng.random()) / count * edges[-1], side="right"))
-
-
 class Mixture:
     """Gaussians fitted to the k-means clusters of some points, and a broad one for all of them."""
 
@@ -67,30 +59,18 @@ class Mixture:
         # The broad component lets a point that is far from every cluster move too.
         fitted = [(len(group), group.mean(axis=0), np.cov(group.T)) for group in groups if len(group) > 2 * width + 2]
         sizes, centres, covariances = zip(*fitted, (0.03 * count, np.zeros(width), 1.5 * np.eye(width)), strict=True)
-        self.weights = np.array(sizes) / sum(sizes)
-        self.centres = middle + np.array(centres) @ overall.T
         self.factors = overall @ np.linalg.cholesky([WIDENING * one + 1e-12 * np.eye(width) for one in covariances])
-        self.whiteners = np.linalg.inv(self.factors)
-        self.offsets = np.log(self.weights) - np.log(abs(np.diagonal(self.factors, axis1=1, axis2=2))).sum(axis=1)
-
-    def log_parts(self, points: Array) -> Array:
-        """[point, component]"""
-        whitened = (points - self.centres[:, None]) @ self.whiteners.mT
-        return self.offsets - 0.5 * np.einsum("kij,kij->ik", whitened, whitened)
+        weights = np.array(sizes) / sum(sizes)
+        self.gaussians = Gaussians(weights, middle + np.array(centres) @ overall.T, np.linalg.inv(self.factors))
 
     def propose(self, points: Array, fresh: np.ndarray, step: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        log_parts = self.log_parts(points)
-        odds = np.where(fresh[:, None], np.log(self.weights), log_parts)
+        log_components = self.gaussians.log_components(points)
+        odds = np.where(fresh[:, None], np.log(self.gaussians.weights), log_components)
         component = np.argmax(odds + rng.gumbel(size=odds.shape), axis=1)
         noise = np.einsum("nij,nj->ni", self.factors[component], rng.standard_normal(points.shape))
-        centre = self.centres[component]
+        centre = self.gaussians.centres[component]
         proposals = centre + np.sqrt(1 - step[:, None] ** 2) * (points - centre) + step[:, None] * noise
-        return proposals, _log_sum(self.log_parts(proposals)) - _log_sum(log_parts)
-
-
-def _log_sum(log_parts: Array) -> Array:
-    largest = log_parts.max(axis=1, initial=-np.inf)
-    return largest + np.log(np.exp(log_parts - largest[:, None]).sum(axis=1))
+        return proposals, self.gaussians.log_density(proposals) - logsumexp(log_components, axis=1)
 
 
 class CrossFitted:
@@ -121,10 +101,12 @@ def mcmc_moves(
     *,
     decorrelation: float = 0.8,
     sweeps: int = 12,
+    highest: float = 0,
 ) -> Particles:
-    """Move until the points have on average come `decorrelation` of the way to independence, or for `sweeps` sweeps.
+    """Move the particles under the density that `evaluate` gives, whose logarithm is never above `highest`.
 
-    Up to three times as many are taken while over a tenth of the points have not moved at all.
+    The moves stop when the particles have on average come `decorrelation` of the way to independence, or after `sweeps`
+    sweeps. Up to three times as many are taken while over a tenth of the particles have not moved at all.
     """
     points, log_density, values = (part.copy() for part in particles)
     mixture = CrossFitted(points, rng)
@@ -134,9 +116,9 @@ def mcmc_moves(
         fresh = rng.random(len(points)) < fresh_share
         step = np.where(fresh, 1, local_step)
         proposals, log_ratios = mixture.propose(points, fresh, step, rng)
-        # The least density at which each proposal is accepted. None is above 0, so some need no evaluation.
+        # The least log density at which each proposal is accepted. One that needs over `highest` is not evaluated.
         least_accepted = log_density + log_ratios - rng.standard_exponential(len(points))
-        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1) & (least_accepted < 0))
+        tried = np.flatnonzero(((proposals > 0) & (proposals < 1)).all(axis=1) & (least_accepted < highest))
         moved = np.zeros(len(points), bool)
         if len(tried):
             new = evaluate(proposals[tried])

@@ -79,7 +79,7 @@ class GaussianProcesses(Emulator):
 
 
 def _maximise_likelihood(model: BatchedGP, iterations: int) -> None:
-    """Rprop, which treats each output on its own. torch.optim has it too, but takes a second to import."""
+    """Rprop, which treats each output on its own. torch.optim.Rprop would add 0.6 s of imports to a command."""
     free = {name.rpartition(".")[2]: raw for name, raw in model.named_parameters() if raw.requires_grad}
     steps = {name: torch.full_like(raw, 0.4) for name, raw in free.items()}
     signs = {name: torch.zeros_like(raw) for name, raw in free.items()}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from sklearn.preprocessing import StandardScaler
 
 from myocast.contracts import Array, FittedEmulator, Rule
 from myocast.errors import InputError
@@ -33,6 +34,8 @@ def one_thread() -> Iterator[None]:
 
 
 class Scaling(NamedTuple):
+    """Standardises columns by name."""
+
     names: list[str]
     centre: Array
     spread: Array
@@ -42,8 +45,9 @@ class Scaling(NamedTuple):
         """A column that does not vary gets `constant` times its size as its spread."""
         values = table.to_numpy(float)
         size = np.maximum(np.abs(values).max(axis=0), 1e-30)
-        spread = values.std(axis=0)
-        return cls(list(table.columns), values.mean(axis=0), np.where(spread > 1e-12 * size, spread, constant * size))
+        scaler = StandardScaler().fit(values)
+        spread = np.sqrt(scaler.var_)
+        return cls(list(table.columns), scaler.mean_, np.where(spread > 1e-12 * size, spread, constant * size))
 
     def apply(self, table: pd.DataFrame) -> Array:
         if missing := [name for name in self.names if name not in table.columns]:

@@ -159,6 +159,6 @@ def _notes(request: Request, results: Results) -> list[str]:
         try:
             caveats = scenario.simulator.caveats(scenario.inputs, request.days, list(request.draws.columns))
         except Exception as error:
-            caveats = [f"the simulator's caveats are missing, for it raised {type(error).__name__}: {error}"]
+            caveats = [f"the simulator's caveats are missing, because it raised {type(error).__name__}: {error}"]
         notes += [f"Under {name}, {caveat}" for caveat in caveats]
     return notes

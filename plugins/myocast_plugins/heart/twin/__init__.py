@@ -10,10 +10,17 @@ import pandas as pd
 from attrs import frozen
 
 from myocast import InputError, NoResult
-from myocast.contracts import OK, Features, Featurizer, Workers
+from myocast.contracts import OK, Features, Featurizer, Picture, Workers
 from myocast.execution import failure_counts, seeded
 from myocast.options import option
 from myocast.tables import find_column, has_column
+from myocast_plugins.calibration.likelihoods import (
+    LIKELIHOOD_HELP,
+    LikelihoodOption,
+    Normal,
+    choose_likelihood,
+    names_code,
+)
 from myocast_plugins.cohorts.data.columns import category, is_free_text
 from myocast_plugins.heart.twin import report
 from myocast_plugins.heart.twin.fitting import QUANTILES, Fitter, likelihood_terms
@@ -36,9 +43,10 @@ class Twin(Population, Featurizer):
     outputs: tuple[str, ...] | None = option(None, help=f"to estimate; by default {', '.join(adults.HIDDEN)}")
     by: str | None = option(None, help="a column whose groups the report compares")
     draws: int = option(100, help="the effective number for each patient, at which sampling stops", low=20, high=1000)
+    likelihood: LikelihoodOption = option("normal", help=LIKELIHOOD_HELP, file=True, code=names_code)
 
     def __attrs_post_init__(self) -> None:
-        _ = self.box, self.soft_limits  # bad options are refused before any work
+        _ = self.box, self.soft_limits, choose_likelihood(self.likelihood)  # bad options are refused before any work
 
     def saved_options(self) -> Mapping[str, Any]:
         return {**super().saved_options(), "outputs": self.hidden}
@@ -46,7 +54,8 @@ class Twin(Population, Featurizer):
     @property
     def hidden(self) -> list[str]:
         """The outputs to estimate."""
-        asked = adults.HIDDEN * self.is_heart if self.outputs is None else self.outputs
+        default = adults.HIDDEN if self.is_heart else ()
+        asked = default if self.outputs is None else self.outputs
         return [self.model.output(name)[0] for name in asked]
 
     def features(self, table: pd.DataFrame, id_column: str | None, seed: int, workers: Workers) -> Features:
@@ -60,7 +69,7 @@ class Twin(Population, Featurizer):
         bank, prior = self._bank(outputs, seed, workers)
         check_units(self, patients, prior)
 
-        fitter = Fitter(self, bank, outputs, hidden, self.draws, seed)
+        fitter = Fitter(self, choose_likelihood(self.likelihood).component, bank, outputs, hidden, self.draws, seed)
         chunks = [_part(patients, start) for start in range(0, len(table), PATIENTS_AT_ONCE)]
         rows = [row for chunk in workers(fitter, chunks, self.model.simulator.threadsafe) for row in chunk]
         quantities = [*self.box, *hidden]
@@ -80,37 +89,35 @@ class Twin(Population, Featurizer):
             measured=patients.means[[name for name in patients.means.columns if self.is_invasive(name)]],
             notes=self._notes(table, patients),
             sections=sections,
-            pictures=[block for section in sections[::-1] for block in section.blocks if hasattr(block, "draw")],  # type: ignore[misc]
+            pictures=[block for section in sections[::-1] for block in section.blocks if isinstance(block, Picture)],
         )
 
     def study(self, row: pd.DataFrame) -> Mapping[str, Any]:
         patient = read_measurements(self, row)
-        twin = self.features(row, None, 0, lambda function, items, threadsafe=True: map(function, items))
-        if (status := twin.table[twin.status].iloc[0]).startswith("no "):
-            raise NoResult(f"This patient has no twin ({status}).")
-        terms = pd.DataFrame(likelihood_terms(self, patient, 0), columns=["output", "mean", "sd"])
-        # A measurement and a typical value of one output multiply into one Gaussian.
-        sums = (
-            terms.assign(mean=terms["mean"] / terms["sd"] ** 2, sd=terms["sd"] ** -2)
-            .groupby("output", sort=False)
-            .sum()
-        )
-        observations = pd.DataFrame({"mean": sums["mean"] / sums["sd"], "sd": sums["sd"] ** -0.5}).reset_index()
+        terms = likelihood_terms(self, patient, 0)
+        calibrator: dict[str, Any] = {"use": "smc", "particles": 2048}  # fewer leave the long tails rough
+        if isinstance(choose_likelihood(self.likelihood).component, Normal):
+            observations = _combined(terms)
+        else:
+            # A study observes each output once, so a typical value beside a measurement becomes an expression.
+            observations = terms.assign(
+                output=terms["output"].mask(terms["output"].duplicated(), "1 * " + terms["output"])
+            )
+            calibrator |= {"likelihood": self.likelihood, "typical": list(observations["output"][terms["is_typical"]])}
         known = patient.known.iloc[0].dropna().to_dict()
         vary = {name: attrs.asdict(span) for name, span in self.box.items() if name not in known}
-        typical = [name for name in self.soft_limits if name not in patient.means.iloc[0].dropna()]
-        notes = [UNCHANGED] * self.is_heart + [f"Typical values, not measurements: {', '.join(typical)}."] * bool(
-            typical
-        )
+        notes = [UNCHANGED] if self.is_heart else []
+        if typical := [name for name in self.soft_limits if name not in patient.means.iloc[0].dropna()]:
+            notes.append(f"Typical values, not measurements: {', '.join(typical)}.")
         return {
             "note": " ".join(notes),
             "simulator": self.simulator_table | {"set": self.simulator_table["set"] | known},
-            "calibrator": {"use": "smc", "particles": 2048},  # fewer leave the long tails rough
-            "stage": [{"name": "twin", "observations": observations, "vary": vary}],
+            "calibrator": calibrator,
+            "stage": [{"name": "twin", "observations": observations[["output", "mean", "sd"]], "vary": vary}],
         }
 
     def _bank(self, outputs: list[str], seed: int, workers: Workers) -> tuple[Bank, pd.DataFrame]:
-        """And draws from the whole prior, the typical values included."""
+        """The bank, and draws from the whole prior, in which the typical values count too."""
         rng = seeded(seed, "bank")
         scores = rng.standard_normal((BANK, len(self.box)))
         parameters = self.parameters(scores)
@@ -120,10 +127,7 @@ class Twin(Population, Featurizer):
         ran = (result["status"] == OK).to_numpy()
         if ran.sum() < BANK / 10:
             raise NoResult(f"Most simulations from the priors fail: {failure_counts(result['status'])}.")
-        values = result[outputs].to_numpy()[ran]
-        # An output that may be near 0 or change sign gets a wide linear part.
-        middle, least = np.median(abs(values), axis=0), np.quantile(values, 0.01, axis=0)
-        bank = Bank(scores[ran], values, np.where(least > 0, 0.2 * middle, middle + values.std(axis=0)) + 1e-12)
+        bank = Bank.of(scores[ran], result[outputs].to_numpy()[ran])
         log_weights = self.log_typical(result)
         weights = np.exp(log_weights - log_weights.max())
         return bank, parameters.join(result[outputs]).sample(BANK, replace=True, weights=weights, random_state=rng)
@@ -144,10 +148,18 @@ class Twin(Population, Featurizer):
             find_column(table, name) for name in [*(simulator.outputs() or ()), *self.box] if _one_column(table, name)
         }
         unused = sorted(alike - set(patients.sources))
-        return [
-            f"Twins are fitted to {', '.join(used)}.",
-            *[f"Not used unless mapped: {', '.join(unused)}."] * bool(unused),
-        ]
+        notes = [f"Twins are fitted to {', '.join(used)}."]
+        if unused:
+            notes.append(f"Not used unless mapped: {', '.join(unused)}.")
+        return notes
+
+
+def _combined(terms: pd.DataFrame) -> pd.DataFrame:
+    """Under normal errors, a measurement and a typical value of one output multiply into one observation."""
+    precision = terms["sd"] ** -2
+    sums = pd.DataFrame({"precision": precision, "weighted": terms["mean"] * precision})
+    sums = sums.groupby(terms["output"], sort=False).sum()
+    return pd.DataFrame({"mean": sums["weighted"] / sums["precision"], "sd": sums["precision"] ** -0.5}).reset_index()
 
 
 def _one_column(table: pd.DataFrame, name: str) -> bool:

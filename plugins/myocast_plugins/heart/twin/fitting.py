@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from attrs import frozen
 from scipy.special import ndtri
 
-from myocast.contracts import OK, Array
+from myocast.contracts import OK, Array, Likelihood
 from myocast.execution import seeded
-from myocast_plugins.calibration.calibrators.mcmc import effective_size
+from myocast_plugins.calibration.likelihoods import ErrorModel
+from myocast_plugins.calibration.sampling import effective_size
 from myocast_plugins.heart.twin.measurements import Measurements
 from myocast_plugins.heart.twin.sampler import Bank, ImportanceSampler
 from myocast_plugins.population import Population
@@ -25,6 +27,7 @@ QUANTILES = {"": 0.5, "_lower": 0.05, "_upper": 0.95}
 @frozen
 class Fitter:
     population: Population
+    likelihood: Likelihood
     bank: Bank
     outputs: list[str]  # the bank's
     hidden: list[str]
@@ -56,10 +59,11 @@ class Fitter:
             ndtri(span.probability(span.to_unit(np.clip(known[name], *span.range)))) if name in known else np.nan
             for name, span in self.population.box.items()
         ]
-        names, means, sds = zip(*terms, strict=True)
-        places = np.array(list(map(self.outputs.index, names)))
+        means, sds = terms["mean"].to_numpy(float), terms["sd"].to_numpy(float)
+        errors = ErrorModel(self.likelihood, means, sds, terms["is_typical"].to_numpy(bool))
+        places = np.array(list(map(self.outputs.index, terms["output"])))
         rng = seeded(self.seed, *(f"{mean:.5g}" for mean in sorted(means)))  # not by the patient's place in the table
-        return ImportanceSampler(self.bank, places, np.array(means), np.array(sds), np.clip(scores, -4, 4), rng)
+        return ImportanceSampler(self.bank, places, errors, np.clip(scores, -4, 4), rng)
 
     def _advance(self, samplers: Sequence[ImportanceSampler], known: Sequence[dict[str, float]], count: int) -> None:
         table = self.population.parameters(np.vstack([sampler.propose(count) for sampler in samplers]))
@@ -100,11 +104,12 @@ class Fitter:
         return summary | {"misfit": abs(best[worst]), "status": status}
 
 
-def likelihood_terms(population: Population, patients: Measurements, row: int) -> list[tuple[str, float, float]]:
-    """An output, a mean and an SD for each measurement that counts and each typical value."""
+def likelihood_terms(population: Population, patients: Measurements, row: int) -> pd.DataFrame:
+    """`output`, `mean`, `sd` and `is_typical`, for each measurement that counts and each typical value."""
     means, sds, counted = (table.iloc[row] for table in (patients.means, patients.sds, patients.counted))
-    measured = [(str(name), means[name], sds[name]) for name in means.index[counted]]
-    return measured + [(name, mean, sd) for name, (mean, sd) in population.soft_limits.items()]
+    measured = [(str(name), means[name], sds[name], False) for name in means.index[counted]]
+    typical = [(name, mean, sd, True) for name, (mean, sd) in population.soft_limits.items()]
+    return pd.DataFrame(measured + typical, columns=["output", "mean", "sd", "is_typical"])
 
 
 def _weights(sampler: ImportanceSampler) -> Array:

@@ -34,9 +34,8 @@ def read_measurements(population: Population, table: pd.DataFrame) -> Measuremen
         )
     for name in means.columns:
         sds[name] = population.error(name, means[name].to_numpy())
-        for column in [find_column(table, c) for c in (f"{mapping[name]}_sd", f"{name}_sd") if has_column(table, c)][
-            :1
-        ]:
+        if sd_columns := [each for each in (f"{mapping[name]}_sd", f"{name}_sd") if has_column(table, each)]:
+            column = find_column(table, sd_columns[0])
             own = Column().read(table, column).to_numpy() * population.factor(name)
             if (own <= 0).any():
                 raise cell_error(table[column], int(np.argmax(own <= 0)), "must be positive")
@@ -53,7 +52,7 @@ def _read(population: Population, table: pd.DataFrame, name: str, column: str) -
     values, quantity = Column().read(table, column).to_numpy() * population.factor(name), population.quantity(name)
     wrong = ~np.isnan(values) & ~quantity.allows(values)
     if wrong.any():
-        advice = f'. If it is a percentage, declare units.{name}="%"' * (quantity.unit == "fraction")
+        advice = f'. If it is a percentage, declare units.{name}="%"' if quantity.unit == "fraction" else ""
         raise cell_error(table[column], int(np.argmax(wrong)), f"must be {quantity.allowed}{advice}")
     never_zero = population.is_heart and (name in adults.NEVER_ZERO or quantity.unit.startswith(("mL", "g")))
     if never_zero and (values <= 0).any():

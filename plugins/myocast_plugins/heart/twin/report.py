@@ -24,7 +24,9 @@ def sections(
     flagged = pd.DataFrame({who.name: who, "misfit": twins["misfit"], "status": twins["status"]})[twins["status"] != OK]
     caption = "The largest error of each patient's best fitting heart. Above 2 SD, a patient is flagged."
     fit: list[Picture | pd.DataFrame] = [panels(partial(_histogram, twins["misfit"]), ["misfit"], caption, 2, 0.6)]
-    found = [Section("Who fits", fit + [flagged.head(MOST_LISTED)] * bool(len(flagged)))]
+    if len(flagged):
+        fit.append(flagged.head(MOST_LISTED))
+    found = [Section("Who fits", fit)]
     fitted = twins[twins["status"] == OK]
     if fitted.empty:
         return found

@@ -73,7 +73,7 @@ class Windkessel(Featurizer):
             [name for name in FEATURES if name != "rmse"],
             [find_column(table, name) for name in names],
             measured=found[PRESSURES] if "pressure" in names else None,
-            notes=[SURROGATES] * ("pressure" not in names),
+            notes=[] if "pressure" in names else [SURROGATES],
             sections=[Section("Features", [shown.head(200)]), Section("The first fits", pictures[:1])],
             pictures=pictures,
         )

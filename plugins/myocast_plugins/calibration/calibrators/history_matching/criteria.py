@@ -9,25 +9,36 @@ from myocast.contracts import Array, Stage
 
 @frozen
 class Window:
-    """For an emulated output. The mean may lie outside `low` to `high` by as much as the variance allows."""
+    """Where an emulated output must lie: at an observation, with `low` equal to `high`, or within limits, with no `sd`.
+
+    It is a `Rule`: called with the emulated means, it gives the least variances at which they are not ruled out.
+    """
 
     low: float
     high: float
-    slack: float  # the wave's threshold times the observation's SD
-    final_slack: float  # the same for the final threshold
-    threshold: float
+    sd: float
+    threshold: float  # of the implausibility, in this wave
+    final_threshold: float
     caution: float
-    inflation: float = 1
+    inflation: float = 1  # of the emulator's variance
+
+    def distance(self, mean: Array) -> Array:
+        """How far each mean lies outside the window; negative inside it."""
+        return np.maximum(self.low - mean, mean - self.high)
+
+    def implausibility(self, mean: Array, variance: Array) -> Array:
+        """The distance in SDs, which combine the observation's and the emulator's."""
+        return self.distance(mean) / np.sqrt(self.sd**2 + self.inflation * variance)
 
     def __call__(self, mean: Array) -> Array:
-        """The least variance at which the mean passes.
+        """Solve `implausibility` = `threshold` for the variance.
 
-        The paper's implausibility alone cuts into the plausible set wherever the emulator errs outwards. So a point is
-        ruled out only if it is also `caution` emulator SDs beyond the final threshold.
+        That alone cuts into the plausible set wherever the emulator errs outwards. So a point is ruled out only if it
+        is also `caution` emulator SDs beyond the final threshold.
         """
-        distance = np.maximum(np.maximum(self.low - mean, mean - self.high), 0)
-        by_implausibility = (distance**2 - self.slack**2) / self.threshold**2
-        by_caution = (np.maximum(distance - self.final_slack, 0) / self.caution) ** 2
+        distance = np.maximum(self.distance(mean), 0)
+        by_implausibility = (distance / self.threshold) ** 2 - self.sd**2
+        by_caution = (np.maximum(distance - self.final_threshold * self.sd, 0) / self.caution) ** 2
         return np.minimum(by_implausibility, by_caution) / self.inflation
 
 
@@ -59,7 +70,7 @@ class Criteria:
         low, high = self.limits.loc[name].to_numpy(float)
         windows = []
         if not np.isnan(mean):
-            windows.append(Window(mean, mean, threshold * sd, self.threshold * sd, threshold, caution, inflation))
+            windows.append(Window(mean, mean, sd, threshold, self.threshold, caution, inflation))
         if np.isnan(mean) or low > mean - self.threshold * sd or high < mean + self.threshold * sd:
-            windows.append(Window(low, high, 0, 0, threshold, caution, inflation))
+            windows.append(Window(low, high, 0, threshold, self.threshold, caution, inflation))
         return windows

@@ -1,7 +1,8 @@
-"""The paper's filters. They choose what an emulator trains on, and never touch a draw."""
+"""The outlier filters of Jones and Oomen 2024. They choose an emulator's training runs, never the draws."""
 
 import numpy as np
 from scipy.stats import chi2, median_abs_deviation
+from sklearn.preprocessing import StandardScaler
 
 from myocast.contracts import Array
 
@@ -13,8 +14,7 @@ def typical(values: Array, mad: float) -> np.ndarray:
     spread = median_abs_deviation(values, axis=0, scale="normal")
     kept = (np.abs(values - np.median(values, axis=0)) <= mad * np.where(spread > 0, spread, np.inf)).all(axis=1)
     if kept.sum() > 2 * values.shape[1] + 2:
-        centred = values - values[kept].mean(axis=0)
-        centred /= np.maximum(centred[kept].std(axis=0), 1e-300)
+        centred = StandardScaler().fit(values[kept]).transform(values)
         correlation = centred[kept].T @ centred[kept] / kept.sum()
         distances = np.einsum("ij,jk,ik->i", centred, np.linalg.pinv(correlation, rcond=1e-8, hermitian=True), centred)
         kept &= distances <= chi2.ppf(MAHALANOBIS_LEVEL, values.shape[1])

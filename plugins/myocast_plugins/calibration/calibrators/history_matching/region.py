@@ -6,8 +6,9 @@ import numpy as np
 from attrs import evolve, frozen
 
 from myocast.contracts import Array, Bench, FittedEmulator, Rule
-from myocast_plugins.calibration.calibrators.mcmc import mcmc_moves, resampled, uniform
+from myocast_plugins.calibration.calibrators.mcmc import mcmc_moves, uniform
 from myocast_plugins.calibration.calibrators.runs import unit_table
+from myocast_plugins.calibration.sampling import resampled
 
 CHUNKS = 2048, 32768  # rows for one thread at a time
 

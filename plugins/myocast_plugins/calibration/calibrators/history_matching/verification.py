@@ -6,8 +6,9 @@ from attrs import define
 from myocast.contracts import Array, Bench
 from myocast_plugins.calibration.calibrators.history_matching.criteria import Criteria
 from myocast_plugins.calibration.calibrators.history_matching.region import Region, non_implausible
-from myocast_plugins.calibration.calibrators.mcmc import Particles, mcmc_moves, resampled, uniform
+from myocast_plugins.calibration.calibrators.mcmc import Particles, mcmc_moves, uniform
 from myocast_plugins.calibration.calibrators.runs import Runs
+from myocast_plugins.calibration.sampling import resampled
 
 FEWEST_FOR_VOLUME = 512  # plausible runs: a standard error of 4.4% at worst
 KEPT_SHARE = 1 / 6  # of the points, at each lowering of the threshold

@@ -162,7 +162,8 @@ class Waves:
         if not FEWEST_RUNS <= ran.sum() <= 0.7 * len(ran):
             return []
         learnt = fit_and_validate(self.bench.emulator, inputs, pd.DataFrame({"failed": 1.0 - ran}), rng, held_out)
-        window = Window(-np.inf, 0.2, 0, 0, self.options.caution, self.options.caution, learnt.inflation["failed"])
+        caution = self.options.caution
+        window = Window(-np.inf, 0.2, 0, caution, caution, caution, learnt.inflation["failed"])
         return [Cut(learnt.fitted, self.parameters, {"failed": window})] if learnt.usable else []
 
     def _cut(self, validated: Validated, scheduled: float, rng: np.random.Generator) -> float:
@@ -206,10 +207,10 @@ class Waves:
         return windows[0] if len(windows) == 1 else lambda mean: np.maximum(windows[0](mean), windows[1](mean))
 
     def _implausibility(self, validated: Validated, points: Array) -> Array:
+        """Each point's `nth` largest implausibility."""
         mean, variance = validated.fitted.predict(unit_table(points, self.parameters))
         columns = [
-            np.maximum(window.low - mean[name], mean[name] - window.high)
-            / np.sqrt(window.slack**2 + window.inflation * variance[name])
+            window.implausibility(mean[str(name)].to_numpy(), variance[str(name)].to_numpy())
             for name, inflation in validated.inflation[validated.usable].items()
             for window in self.criteria.windows(str(name), 1, self.options.caution, inflation)
         ]
