@@ -14,33 +14,60 @@ from myocast.errors import NoResult
 
 @frozen
 class Calibration:
-    draws: pd.DataFrame  # equally weighted: every parameter, every observed output, and `verified`
-    meaning: str = "Chances are shares of the calibrator's draws."  # how to read a chance from these draws
-    plausible_fraction: float | None = None  # of the stage's box
-    figures: Mapping[str, Any] = field(factory=dict)  # added to the stage's entry in summary.json
-    notes: Sequence[str] = ()  # shown with the answer
+    """A calibrator's result for one stage.
+
+    Attributes
+    ----------
+    draws : equally weighted, one to a row. The columns are every parameter of the stage's box, the simulated value of
+        every observation, and `verified`, which is false for a draw that was not run on the simulator.
+    meaning : a sentence on how to read a chance that comes from these draws.
+    plausible_fraction : the share of the box that agrees with the observations, if the method defines one.
+    figures : numbers to add to the stage's entry in summary.json.
+    notes : warnings, which are shown with the answer.
+    sections : the method's own part of the report.
+    tables : further results, each saved as STAGE/NAME.csv.
+    state : anything that the calibrator needs in the next stage.
+    """
+
+    draws: pd.DataFrame
+    meaning: str = "Chances are shares of the calibrator's draws."
+    plausible_fraction: float | None = None
+    figures: Mapping[str, Any] = field(factory=dict)
+    notes: Sequence[str] = ()
     sections: Sequence[Section] = ()
-    tables: Mapping[str, pd.DataFrame] = field(factory=dict)  # saved as STAGE/NAME.csv
-    state: Any = None  # for the calibrator's own use in the next stage
+    tables: Mapping[str, pd.DataFrame] = field(factory=dict)
+    state: Any = None
 
 
 @frozen
 class Stage:
-    """Everything so far: the earlier stages' parameters and observations come first."""
+    """The problem of one stage. It includes the earlier stages' parameters and observations, which come first.
+
+    Treat every name as a label: it may hold a group or an expression, which the bench resolves.
+
+    Attributes
+    ----------
+    name : the stage's.
+    box : the range and prior of each parameter.
+    observations : the columns `mean` and `sd`, by output and in its unit. The `sd` includes the discrepancy.
+    limits : the lowest and highest allowed value of some outputs.
+    earlier : the result of the stage before, if there is one.
+    """
 
     name: str
     box: Box
-    observations: pd.DataFrame  # `mean` and `sd`, by output; the discrepancy is in the sd
+    observations: pd.DataFrame
     limits: Limits
     earlier: Calibration | None = None
 
     @property
     def outputs(self) -> list[str]:
+        """What to ask of the bench: the observed outputs, then those that only have limits."""
         return list(dict.fromkeys([*self.observations.index, *self.limits]))
 
 
 class NothingFits(NoResult):
-    """No draws. The sections go into the report, to show why."""
+    """Raised by a calibrator that finds no draws. Its `sections` go into the report, to show why."""
 
     def __init__(self, message: str, sections: Sequence[Section] = ()) -> None:
         super().__init__(message)
@@ -48,9 +75,17 @@ class NothingFits(NoResult):
 
 
 class Calibrator(ABC):
+    """Finds the parameters with which a simulator agrees with observations. Implement `calibrate`."""
+
     @abstractmethod
     def calibrate(self, stage: Stage, bench: Bench) -> Calibration:
-        """Draws for one stage, or NothingFits. Take all randomness from `bench.rng`."""
+        """Return the draws for one stage, or raise NothingFits.
+
+        Run the simulator with `bench.simulate`, and take all randomness from `bench.rng`, so that a run can resume.
+        """
 
     def check(self, box: Box, budget: int | None) -> None:  # noqa: B027
-        """Raise an InputError for a stage that cannot be done, before any stage has run."""
+        """Raise an InputError for a stage that this method cannot do. It is called before any stage has run.
+
+        `box` has the ranges that the stage adds, and `budget` is its most simulator runs, or None.
+        """

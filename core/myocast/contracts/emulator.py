@@ -8,23 +8,29 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-#: From an output's emulated means to the least variance at which each still passes. At or below 0, it always does.
+#: Takes an output's emulated means, of shape (rows,). Gives the least variance at which each is not ruled out.
 Rule = Callable[[NDArray[np.floating[Any]]], NDArray[np.floating[Any]]]
 
 
 class FittedEmulator(ABC):
-    """Its methods are called from several threads at once."""
+    """A trained emulator. Implement `predict`. The methods are called from several threads at once."""
 
     @abstractmethod
     def predict(self, inputs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The mean and the variance of each output, with a row for each input row."""
+        """Predict from `inputs`, which has the columns that `fit` was given, in any order.
+
+        Returns the means and the variances, each of shape (rows, outputs), in the outputs' units and their squares.
+        """
 
     def mean(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        """For callers that need no variance, which is often the dearer part."""
+        """The means of `predict`. Override it if they are cheaper without the variances."""
         return self.predict(inputs)[0]
 
     def passes(self, inputs: pd.DataFrame, rules: Mapping[str, Rule]) -> NDArray[np.bool_]:
-        """Which rows pass the rule of every output. The strictest rules come first, so an override can stop early."""
+        """Whether each row's variance is at least what the rule of each output asks for its mean; shape (rows,).
+
+        The strictest rules come first, so an override can skip the rows that have already failed.
+        """
         mean, variance = self.predict(inputs)
         passed = np.ones(len(inputs), bool)
         for output, rule in rules.items():
@@ -33,6 +39,15 @@ class FittedEmulator(ABC):
 
 
 class Emulator(ABC):
+    """A fast statistical stand-in for a simulator. Implement `fit`."""
+
     @abstractmethod
     def fit(self, inputs: pd.DataFrame, outputs: pd.DataFrame, rng: np.random.Generator) -> FittedEmulator:
-        """Learn from finite values. The caller holds out the rows for validation."""
+        """Learn from finished runs. The caller has already held out the rows for validation.
+
+        Parameters
+        ----------
+        inputs : of shape (runs, parameters). The built-in calibrators scale each parameter to the range 0 to 1.
+        outputs : of shape (runs, outputs), in their own units. All values are finite.
+        rng : the source of all randomness.
+        """

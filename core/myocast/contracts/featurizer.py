@@ -16,27 +16,53 @@ R = TypeVar("R")
 
 
 class Workers(Protocol):
+    """Shares out a featurizer's work."""
+
     def __call__(self, function: Callable[[T], R], items: list[T], threadsafe: bool = True) -> Iterator[R]:
         """Like `map`, on this machine's threads or on a cluster, with a progress bar."""
 
 
 @frozen
 class Features:
-    table: pd.DataFrame  # a row for each row given or, with the id column first, for each patient
-    learnable: Sequence[str]  # the columns of numbers that a study learns from
-    sources: Sequence[str]  # the columns that they came from
-    status: str = "status"  # the column that is "ok", or says why not
-    measured: pd.DataFrame | None = None  # summaries of the sources, by which a target among them is recognised
+    """A featurizer's result.
+
+    Attributes
+    ----------
+    table : a row for each row that was given or, with the id column first, for each subject.
+    learnable : its columns of numbers that a study may learn from.
+    sources : the given columns that they came from.
+    status : its column that is "ok" or says why not. A text that starts with "no " means that nothing fits the row.
+    measured : summaries of the sources, with the same rows, by which a target among the sources is recognised.
+    notes : remarks that are shown to the user.
+    sections : the featurizer's part of a report.
+    pictures : what `--plot` draws.
+    """
+
+    table: pd.DataFrame
+    learnable: Sequence[str]
+    sources: Sequence[str]
+    status: str = "status"
+    measured: pd.DataFrame | None = None
     notes: Sequence[str] = ()
     sections: Sequence[Section] = ()
-    pictures: Sequence[Picture] = ()  # what --plot draws
+    pictures: Sequence[Picture] = ()
 
 
 class Featurizer(Saved, ABC):
+    """Turns each subject's measurements into features, through a physical model. Implement `features`."""
+
     @abstractmethod
     def features(self, table: pd.DataFrame, id_column: str | None, seed: int, workers: Workers) -> Features:
-        """Cells may be text: read them with `myocast.tables.numbers`. No patient's features may depend on another's."""
+        """Compute the features. No subject's features may depend on another's.
+
+        Parameters
+        ----------
+        table : one row or several for each subject. Cells may be text: read them with `myocast.tables.numbers`.
+        id_column : the column that tells subjects apart, if there is one.
+        seed : the same seed must give the same features.
+        workers : runs a function on several items at once.
+        """
 
     def study(self, row: pd.DataFrame) -> Mapping[str, Any]:
-        """A calibration study of the patient in this one row, so that `forecast` can go on from it."""
+        """Write the fit of the subject in this one row as a calibration study, so that `forecast` can go on from it."""
         raise InputError("this featurizer fits no simulator, so it has no run to save")

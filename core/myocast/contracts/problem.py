@@ -20,6 +20,11 @@ Array = NDArray[np.floating[Any]]
 
 @frozen
 class Range:
+    """One parameter's range and prior, as an entry of `vary` gives them.
+
+    A share is a position along the range, from 0 to 1, on its linear or log scale. The methods work elementwise.
+    """
+
     range: tuple[float, float] = option(help="the lowest and the highest value")
     scale: Literal["linear", "log"] = option("linear", help="the scale on which draws and volumes are uniform")
     prior: Literal["uniform", "log-uniform", "normal", "log-normal"] | None = option(
@@ -50,7 +55,7 @@ class Range:
 
     @classmethod
     def read(cls, given: Any) -> "Range":
-        """From an entry of `vary`: two bounds, or a table."""
+        """Build it from an entry of `vary`, which is two bounds or a table."""
         return structure(cls, given if isinstance(given, Mapping) else {"range": given})
 
     @property
@@ -58,11 +63,12 @@ class Range:
         return self.scale == "log" or self.prior in ("log-uniform", "log-normal")
 
     def from_unit(self, shares: Array) -> Array:
-        """Values from their shares of the way along the range, on its scale."""
+        """The parameter's values, in its unit, at these shares."""
         low, high = self.range
         return np.clip(low * (high / low) ** shares if self.is_log else low + (high - low) * shares, low, high)
 
     def to_unit(self, values: Array) -> Array:
+        """The shares of these values."""
         low, high = self.range
         return np.log(values / low) / math.log(high / low) if self.is_log else (values - low) / (high - low)
 
@@ -86,7 +92,7 @@ class Range:
         return np.clip((side * _normal().ndtri(low + (high - low) * probabilities) - first) / (last - first), 0, 1)
 
     def _score(self, shares: Array) -> Array:
-        """In SDs from a normal prior's mean."""
+        """The distance from a normal prior's mean, in SDs."""
         assert self.mean is not None and self.sd is not None
         values = self.from_unit(shares)
         return (np.log(values / self.mean) if self.is_log else values - self.mean) / self.sd
@@ -109,6 +115,7 @@ class Box(dict[str, Range]):
     """Ranges by parameter. A point is a row of shares in the unit cube, with its columns in this order."""
 
     def table(self, points: Array) -> pd.DataFrame:
+        """The parameters' values, by name, at points of shape (rows, parameters)."""
         return pd.DataFrame({name: self[name].from_unit(points[:, axis]) for axis, name in enumerate(self)})
 
     def quantiles(self, probabilities: Array) -> Array:
@@ -116,27 +123,32 @@ class Box(dict[str, Range]):
         return np.column_stack([span.quantile(probabilities[:, axis]) for axis, span in enumerate(self.values())])
 
     def points(self, table: pd.DataFrame) -> Array:
+        """The points, of shape (rows, parameters), of a table with a column for each parameter."""
         return np.column_stack([self[name].to_unit(table[name].to_numpy(float)) for name in self])
 
 
 class Bench(Protocol):
-    """The study's simulator, emulator, seed and cores."""
+    """What a calibrator or explainer works with: the study's simulator, emulator, seed and threads."""
 
     @property
-    def emulator(self) -> Emulator: ...
+    def emulator(self) -> Emulator:
+        """The study's emulator, not yet fitted."""
 
     @property
     def runs_left(self) -> float:
-        """Of the stage's budget of simulator runs; inf without one."""
+        """How many simulator runs the stage's budget still allows; inf without a budget."""
 
     def simulate(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
-        """The outputs and `status` of each row, with the study's fixed parameters added. Runs are stored."""
+        """Simulate each row of parameters, with the study's fixed ones added. The runs are stored, for resuming.
+
+        The result has the index of `table`, and the columns `outputs` and `status`. A failed row's outputs are NaN.
+        """
 
     def rng(self, *keys: str | int) -> np.random.Generator:
         """A generator that depends only on the seed, the stage and the keys. Resuming relies on that."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Like the built-in, on this machine's threads."""
+        """Like the built-in `map`, on this machine's threads."""
 
     def say(self, doing: str) -> None:
         """Show what is going on, if there is a terminal."""

@@ -19,7 +19,10 @@ OK = "ok"
 
 
 class Quantity(NamedTuple):
-    """A parameter or an output. Values outside `low` to `high` are refused before the simulator sees them."""
+    """Declares a parameter or an output: its unit, a few words on its meaning, and the values that it can have.
+
+    A parameter outside `low` to `high` is refused before the simulator sees it.
+    """
 
     unit: str = ""
     meaning: str = ""
@@ -39,18 +42,26 @@ class Simulator(Saved, ABC):
 
     @abstractmethod
     def simulate(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
-        """One row for each row of `table`, in its order: the `outputs`, and `status`.
+        """Simulate each row. A row's result must not depend on the other rows.
 
-        Columns may be `NAME@DAY`. A status is "ok", or "reason" or "reason: detail". A row's result must not depend
-        on the other rows. A row with a missing output counts as failed, and keeps only the days before that output's.
+        Parameters
+        ----------
+        table : of shape (rows, parameters), in the declared units. A column `NAME@DAY` is a value from that day on.
+        outputs : the names that are wanted, each at baseline or as `NAME@DAY`.
+
+        Returns
+        -------
+        A row for each row of `table`, in its order, with the `outputs` and optionally `status`, which is "ok",
+        "reason" or "reason: detail". A row with a missing output counts as failed, and keeps only the days before
+        that output's.
         """
 
     def parameters(self) -> Mapping[str, Quantity] | None:
-        """By name, without a day. None accepts any name."""
+        """Declare the parameters, by name without a day. With None, any name is accepted."""
         return None
 
     def outputs(self) -> Mapping[str, Quantity] | None:
-        """By name, without a day. None accepts any name."""
+        """Declare the outputs, by name without a day. With None, any name is accepted."""
         return None
 
     def default_outputs(self, days: Sequence[float]) -> list[str]:
@@ -121,11 +132,14 @@ class Simulator(Saved, ABC):
         return None
 
     def borrowing_terms(self, borrowed: Collection[str], fixed: Mapping[str, float]) -> Mapping[str, Any]:
-        """The settings that give the borrowed parameters their meaning. They must be equal in both runs."""
+        """The settings on which the meaning of `borrowed` parameters depends, given the study's `fixed` ones.
+
+        A forecast may borrow these parameters from another run only if both runs give the same settings.
+        """
         return {}
 
     def caveats(self, table: pd.DataFrame, days: Sequence[float], calibrated: Collection[str]) -> list[str]:
-        """What a forecast of these draws rests on that no observation has informed."""
+        """Warnings for a forecast of the draws in `table`: what it depends on that is not among the `calibrated`."""
         return []
 
     def curve_days(self, parameters: Sequence[str], last_day: float) -> Sequence[float]:
@@ -146,7 +160,7 @@ class Simulator(Saved, ABC):
 
 
 def look_up(what: str, name: str, known: Mapping[str, Quantity] | None) -> tuple[str, Quantity]:
-    """A parameter's or output's canonical name, and its declaration."""
+    """The canonical spelling of `name`, and its declaration among the `known`. `what` is "parameter" or "output"."""
     base, day = names.split(name)
     if not base:
         raise InputError(f"a {what} has no name")

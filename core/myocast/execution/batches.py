@@ -28,10 +28,20 @@ def run(
     done: Callable[[pd.DataFrame, pd.DataFrame], None] | None = None,
     outputs_exist: bool = False,
 ) -> pd.DataFrame:
-    """A row of outputs and `status` for each row. A failed row keeps the outputs of the days before it failed.
+    """Run a simulator on a table, in batches. A row that is invalid or raises an error fails alone.
 
-    `done` gets each batch and its results as soon as they exist. An output that no batch has is an error, unless the
-    caller knows that the `outputs_exist`.
+    Parameters
+    ----------
+    simulator, executor : what to run, and where.
+    table : of shape (rows, parameters).
+    outputs : the names that are wanted; if empty, whatever the simulator gives.
+    most_rows : in a batch, if that is to be fewer than the simulator allows.
+    done : is called with each batch and its results as soon as they exist.
+    outputs_exist : whether the names are known to be right. If not, an output that no batch has is an InputError.
+
+    Returns
+    -------
+    The outputs and `status` of each row, in order. A failed row keeps the outputs of the days before it failed.
     """
     size = min(simulator.batch_rows(table.columns.tolist(), outputs), most_rows or len(table))
     workers = executor.workers
@@ -125,7 +135,7 @@ def _simulate(
     except Exception as error:
         if len(batch) == 1:
             return _failed([f"error: {type(error).__name__}: {error}"], outputs), None
-        halves = batch.iloc[: len(batch) // 2], batch.iloc[len(batch) // 2 :]  # find the rows to blame
+        halves = batch.iloc[: len(batch) // 2], batch.iloc[len(batch) // 2 :]  # to find the rows that raise
         (first, given), (second, also_given) = (_simulate(simulator, half, outputs) for half in halves)
         return pd.concat([first, second], ignore_index=True), given or also_given
     return _checked(result, len(batch), outputs)
@@ -170,7 +180,7 @@ def _as_numbers(result: pd.DataFrame) -> np.ndarray:
 
 
 def _before_failure(values: np.ndarray, missing: np.ndarray, outputs: Sequence[str]) -> np.ndarray:
-    """Of failed rows, the days before the first one that lacks an output. A row that lacks none says nothing sure."""
+    """Keep only the days before the first that lacks an output. A failed row that lacks none keeps nothing."""
     days = np.array([-1 if day is None else day for _, day in map(names.split, outputs)])
     first_lacking = np.where(missing, days, np.inf).min(axis=1, initial=np.inf, keepdims=True)
     return np.where((days < first_lacking) & np.isfinite(first_lacking), values, np.nan)

@@ -21,7 +21,7 @@ _one_at_a_time = threading.RLock()
 
 
 class Executor:
-    """This machine's threads."""
+    """Runs a function on many items, on `jobs` threads of this machine."""
 
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and not 1 <= jobs <= 4096:
@@ -35,7 +35,7 @@ class Executor:
         return self.jobs
 
     def map_here(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """In order, on this machine: for work that is cheaper than sending it away."""
+        """Like `map`, always on this machine's threads: for work that costs less than sending it to a cluster."""
         return map(function, items) if self.jobs == 1 else self._threads.map(function, items)
 
     def each(
@@ -101,18 +101,18 @@ class Cluster(Executor):
         crashed: Callable[[T], R] | None = None,
     ) -> Iterator[tuple[int, R]]:
         task = function if threadsafe else partial(_alone, function)
-        suspects: list[int] = []
-        yield from self._finished(task, items, range(len(items)), suspects)
-        for position in suspects:  # Dask blames every task that a dying worker held, so each is tried by itself
-            guilty: list[int] = []
-            yield from self._finished(task, items, [position], guilty)
-            if guilty and crashed is None:
+        interrupted: list[int] = []
+        yield from self._finished(task, items, range(len(items)), interrupted)
+        for position in interrupted:  # Dask fails every task of a worker that dies, so each is tried by itself
+            fatal: list[int] = []
+            yield from self._finished(task, items, [position], fatal)
+            if fatal and crashed is None:
                 raise InputError("a task kills every worker that runs it. Has it too little memory?")
-            if guilty and crashed:
+            if fatal and crashed:
                 yield position, crashed(items[position])
 
     def _finished(
-        self, task: Callable[[T], R], items: list[T], positions: Iterable[int], killers: list[int]
+        self, task: Callable[[T], R], items: list[T], positions: Iterable[int], killed: list[int]
     ) -> Iterator[tuple[int, R]]:
         """Dask computes a result again if its worker is lost, so each is fetched and released at once."""
         from distributed import KilledWorker, as_completed
@@ -124,7 +124,7 @@ class Cluster(Executor):
                 try:
                     result = future.result()
                 except KilledWorker:
-                    killers.append(position)
+                    killed.append(position)
                     continue
                 finally:
                     future.release()
@@ -159,6 +159,7 @@ def _alone(function: Callable[[T], R], item: T) -> R:
 
 @contextmanager
 def executor_for(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
+    """An executor for the block: the Dask cluster at `scheduler`, or else `jobs` threads, by default one a core."""
     executor = Cluster(scheduler, jobs) if scheduler else Executor(jobs)
     try:
         yield executor

@@ -1,4 +1,4 @@
-"""What only running a simulator can show: that it still gives stored results, and that it reads a dated setting."""
+"""Trial runs of a simulator, to see that it still gives stored results and that it reads a dated setting."""
 
 from collections.abc import Callable, Sequence
 
@@ -36,11 +36,11 @@ def refuse_unread_days(
     simulator: Simulator, inputs: pd.DataFrame, dated: Sequence[str], outputs: Sequence[str], executor: Executor
 ) -> None:
     """Refuse a parameter with a day, among `dated`, whose value changes nothing in the first rows of `inputs`."""
-    doubted = [name for name in dated if "@" in name and not simulator.takes_days(names.split(name)[0])]
-    if not doubted:
+    unread = [name for name in dated if "@" in name and not simulator.takes_days(names.split(name)[0])]
+    if not unread:
         return
     if simulator.outputs():
-        later = min(2 * names.days_of(doubted)[-1] + 1, names.LAST_DAY)
+        later = min(2 * names.days_of(unread)[-1] + 1, names.LAST_DAY)
         outputs = list(dict.fromkeys([*outputs, *simulator.default_outputs([later])]))
     tried = False
     for row in range(min(len(inputs), TRIED_ROWS)):
@@ -48,12 +48,12 @@ def refuse_unread_days(
         usual = batches.run(simulator, given, outputs, executor, outputs_exist=True)
         if usual["status"].iloc[0] == OK:
             tried = True
-            doubted = [name for name in doubted if _is_idle(simulator, given, name, outputs, usual, executor)]
-        if not doubted:
+            unread = [name for name in unread if _is_idle(simulator, given, name, outputs, usual, executor)]
+        if not unread:
             return
     if tried:
         raise InputError(
-            f"the simulator does not read {doubted[0]}: no output changes with it. Can {names.split(doubted[0])[0]}"
+            f"the simulator does not read {unread[0]}: no output changes with it. Can {names.split(unread[0])[0]}"
             " change over time in this simulator?"
         )
 

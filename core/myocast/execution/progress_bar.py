@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress(doing: str, total: int | None = None) -> Iterator[Callable[..., None]]:
-    """Yields a function that takes `advance=` or `description=`."""
+    """Show a bar of `total` steps for the block. It yields a function that takes `advance=` or `description=`."""
     if total == 0 or not (sys.stderr and sys.stderr.isatty()):
         yield lambda **_: None
         return

@@ -6,4 +6,5 @@ import numpy as np
 
 
 def seeded(seed: int, *keys: str | int) -> np.random.Generator:
+    """A random generator that is the same whenever the seed and the keys are, and otherwise independent."""
     return np.random.default_rng([seed, *(zlib.crc32(str(key).encode()) for key in keys)])

@@ -32,11 +32,20 @@ def simulate(
     scheduler: str | None = None,
     **simulator: Any,
 ) -> pd.DataFrame:
-    """The inputs, the outputs and `status` of each row of `table`, or of one heart without it.
+    """Run a simulator once for each row of a table, or once without one.
 
-    Outputs are given at baseline and on each of `days`, by default the days on which a parameter changes. `outputs`
-    picks them by name, with or without a day; "all" is every one. Other keywords are those of a study's [simulator]
-    table: `use`, `set` and the simulator's options, such as `preset`.
+    Parameters
+    ----------
+    table : a file or a table in memory, with a column for each parameter, as `NAME` or `NAME@DAY`, and optionally `id`.
+    days : on which to give the outputs, besides the baseline; by default the days on which a parameter changes.
+    outputs : names, with or without a day, or "all"; by default the simulator's usual ones.
+    jobs, scheduler : the number of threads, by default one for each core, or the address of a Dask scheduler.
+    **simulator : the keys of a study's [simulator] table: `use`, the simulator's options such as `preset`, and `set`,
+        which has a number or an expression such as "0.8 * ras" for some parameters.
+
+    Returns
+    -------
+    A row for each row, with its inputs, its outputs and `status`, in the units that `myocast plugins NAME` lists.
     """
     chosen, given, inputs, day_list = _read_request(table, days, simulator)
     wanted = wanted_outputs(chosen, outputs, day_list)
@@ -121,6 +130,7 @@ def _is_id(column: object) -> bool:
 
 
 def wanted_outputs(chosen: BoundSimulator, outputs: Sequence[str] | str | None, days: list[float]) -> list[str]:
+    """The canonical names of the user's choice. One without a day stands for the baseline and each of `days`."""
     if outputs is None:
         return chosen.simulator.default_outputs(days)
     listed = outputs.split(",") if isinstance(outputs, str) else list(outputs)

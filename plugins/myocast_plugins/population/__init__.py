@@ -34,6 +34,8 @@ OTHER_ERROR = "10%"
 
 @frozen
 class Population(Saved):
+    """A prior over patients: the simulator, each parameter's prior, typical outputs, and the measurements' errors."""
+
     preset: str = option("human", help="of triseg; the default priors are for adults", file=True)
     set: dict[str, float] = option(Factory(dict), help="parameters to fix, such as the growth law's")
     vary: dict[str, Any] = option(Factory(dict), help="priors as in a stage, added to the defaults or in their place")
@@ -106,7 +108,7 @@ class Population(Saved):
         return box
 
     def _is_set(self, parameter: str) -> bool:
-        """By `set`, or by the user's own preset file, whose values a default prior must not replace."""
+        """Whether `set` or the user's own preset file gives its value, which a default prior must not replace."""
         simulator = self.model.simulator
         assert isinstance(simulator, TriSeg)
         preset = simulator.heart.preset
@@ -125,20 +127,24 @@ class Population(Saved):
 
     @cached_property
     def soft_limits(self) -> dict[str, tuple[float, float]]:
+        """The typical mean and SD of some outputs."""
         given = (adults.TYPICAL if self.is_adult else {}) if self.typical is None else self.typical
         if not all(sd > 0 for _, sd in given.values()):
             raise InputError("typical: each SD must be positive")
         return {self.model.output(name)[0]: pair for name, pair in given.items()}
 
     def parameters(self, scores: Array) -> pd.DataFrame:
-        """From points that are standard normal under the parameters' priors."""
+        """The parameters at `scores`, of shape (rows, parameters), which are standard normal under the priors."""
         return self.box.table(self.box.quantiles(ndtr(scores)))
 
     def simulate(self, parameters: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
         return all_or_nothing(run_here(self.model.simulator, self.model.complete(parameters), outputs), outputs)
 
     def draw(self, count: int, outputs: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
-        """The parameters and true outputs of simulated patients from the prior."""
+        """Draw `count` simulated patients from the prior.
+
+        The result has a row for each, with the varied parameters and the true `outputs`, in the simulator's units.
+        """
         wanted = list(dict.fromkeys([*outputs, *self.soft_limits]))
         parts: list[pd.DataFrame] = []
         for _ in range(200):
@@ -160,7 +166,7 @@ class Population(Saved):
         return np.where(result["status"] == OK, terms.sum(axis=1), -np.inf)
 
     def measured(self, true: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-        """Outputs with measurement noise, cut off where a value would be impossible."""
+        """Add normal measurement errors to a table of true outputs, truncated where a value would be impossible."""
         noisy = {}
         for name in true.columns:
             values, quantity = true[name].to_numpy(), self.model.output(name)[1]
@@ -170,6 +176,7 @@ class Population(Saved):
         return pd.DataFrame(noisy, true.index)
 
     def error(self, output: str, values: Array) -> Array:
+        """The SD of a measurement of each of these values of an output, in its unit."""
         given = self._by_name(self.errors).get(output, self.default_errors.get(output, OTHER_ERROR))
         match = ERROR.fullmatch(str(given).strip())
         percent, absolute = (pd.to_numeric(part or 0, errors="coerce") for part in match.groups()) if match else (0, 0)
@@ -178,7 +185,7 @@ class Population(Saved):
         return np.maximum(np.hypot(values * percent / 100, absolute), 1e-12)
 
     def factor(self, name: str) -> float:
-        """From its column's unit to the simulator's."""
+        """What turns a value in its column's unit into one in the simulator's."""
         with located(f"units: {name}"):
             return units.factor(self._by_name(self.units).get(name, 1), self.quantity(name).unit)
 

@@ -51,19 +51,19 @@ class Function(Simulator):
     def _refuse_one_value_for_all(self, table: pd.DataFrame, result: pd.DataFrame) -> None:
         """A function that is written for one row at a time gives one value for a batch. A true constant is kept."""
         numbers = result.select_dtypes("number")
-        doubted = [name for name, same in (numbers == numbers.iloc[0]).all().items() if same]
-        if self._constants.issuperset(doubted):
+        uniform = [name for name, same in (numbers == numbers.iloc[0]).all().items() if same]
+        if self._constants.issuperset(uniform):
             return
         for row in 0, len(table) - 1:
-            alone = self._call(table.iloc[[row]].reset_index(drop=True)).reindex(columns=doubted)
-            for name in doubted:
+            alone = self._call(table.iloc[[row]].reset_index(drop=True)).reindex(columns=uniform)
+            for name in uniform:
                 if not np.isclose(alone[name].iloc[0], result[name].iloc[0], rtol=1e-9, atol=0):
                     raise InputError(
                         f"the function gives one value of {name!r} for a whole table of {len(table)} rows. It must give"
                         " one for each row or, if it is written for one row at a time, have `batch = 1`"
                     )
         if len(table.drop_duplicates()) > 1:
-            self._constants.update(doubted)
+            self._constants.update(uniform)
 
     def _call(self, table: pd.DataFrame) -> pd.DataFrame:
         function = self._function.load()
