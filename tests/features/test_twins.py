@@ -6,6 +6,7 @@ import pytest
 
 import myocast
 from helpers import DATA, cli, needs_real_data, quick_study
+from myocast_plugins.heart.twin import Twin
 from myocast_plugins.population import Population
 
 MEASURED = ["LVEDV", "LVESV", "RVEDV", "RVESV", "LVM", "SBP", "DBP"]
@@ -102,6 +103,15 @@ def test_a_twin_is_saved_as_a_run_that_borrows_growth_and_forecasts(kleaveland):
     assert growth["unchanged"] == pytest.approx(1, abs=0.01)
     assert growth["leak"] > 1.15
     assert "not validated in people" in " ".join(forecast.summary["answer"])
+
+
+def test_a_run_and_its_features_take_one_fit_besides_the_calibration(monkeypatch):
+    fits, fit = [], Twin.features
+    monkeypatch.setattr(Twin, "features", lambda *arguments: fits.append(1) or fit(*arguments))
+    twin = myocast.features(NORMAL, "twin", run="run")
+    assert (len(fits), len(twin), len(myocast.load("run").draws())) == (1, 1, 256)
+    with pytest.raises(myocast.NoResult, match="no twin"):
+        myocast.features(NORMAL.assign(LVESV=250), "twin", run="unfit")
 
 
 def test_twins_in_a_study_never_see_the_target_and_hold_their_heart_and_priors():

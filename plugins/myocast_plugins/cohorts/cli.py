@@ -56,17 +56,28 @@ def features(
     """Compute physics-based features."""
     from myocast.runs import check_destinations
 
-    own = ("table", "use", "id", "patient", "missing", "plot", "report", "seed", "jobs", "scheduler")
+    own = (
+        "table",
+        "use",
+        "id",
+        "patient",
+        "missing",
+        "plot",
+        "report",
+        "run",
+        "overwrite",
+        "seed",
+        "jobs",
+        "scheduler",
+    )
     request = component_options(option, own) | {"id": id_column, "patient": patient, "missing": missing or ()}
     request = with_preset(request, preset)
     check_destinations([table, request], [out], [plot], [report])
     shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler}
+    result = myocast.features(table, use, plot=plot, report=report, run=run, overwrite=overwrite, **request, **shared)
     if run:
-        print_answer(
-            myocast.calibrate(myocast.patient_study(table, use, **request), run, overwrite=overwrite, **shared)
-        )
+        print_answer(myocast.load(run))
     if out or plot or report or not run:
-        result = myocast.features(table, use, plot=plot, report=report, **request, **shared)
         deliver(result, out)
         if not result.attrs["ok"]:
             raise NoResult("No row is ok.")

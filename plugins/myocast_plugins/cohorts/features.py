@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+import myocast
 from myocast import tables
 from myocast.components import choose
 from myocast.contracts import OK, Features, Featurizer, Note, Section
-from myocast.errors import InputError, located, unknown
+from myocast.errors import InputError, NoResult, located, unknown
 from myocast.execution import Executor, executor_for, failure_counts
 from myocast.files import PathLike
 from myocast.reporting import save_pictures, settings_section, write_report
@@ -31,21 +32,42 @@ def features(
     missing: Mapping[str, Marks] | Marks = (),
     plot: PathLike | None = None,
     report: PathLike | None = None,
+    run: PathLike | None = None,
+    overwrite: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """A row of features for each patient, with any notes in `attrs["notes"]`.
+    """Compute physics-based features for each patient of a table.
 
-    Other keywords are the featurizer's options. `missing` has further marks for a missing value.
-    `plot` is a .png, .svg or .pdf file, and `report` an HTML one.
+    Parameters
+    ----------
+    table : a file, or a table in memory.
+    use : the featurizer's name. Further keywords are its options.
+    id : the column that tells patients apart; by default one that is named like an id.
+    patient : an id, to take only that patient's rows.
+    missing : further marks for a missing value, for all columns or for each by name.
+    plot : a .png, .svg or .pdf file for the fits.
+    report : an HTML file for a page on the cohort.
+    run : a folder in which to save the one patient's fit as a calibration, for `forecast`.
+    overwrite : whether to replace another run in that folder.
+    seed : the same seed gives the same features.
+    jobs, scheduler : the number of threads, by default one for each core, or the address of a Dask scheduler.
+
+    Returns
+    -------
+    A row for each patient, with the features and a status. Any notes are in `attrs["notes"]`.
     """
     check_destinations([table, options], pictures=[plot], pages=[report])
     choice = choose(Featurizer, {"use": use, **options}, Path())
     given, id_column = _read(table, id, patient, missing)
     with executor_for(jobs, scheduler) as executor, located(table_name(table)):
+        study = _study(choice.component, given) if run else None
         found = computed(choice.component, given, id_column, seed, executor)
+    if study:
+        _refuse_unfitted(found)
+        myocast.calibrate(study, run, seed=seed, overwrite=overwrite, jobs=jobs, scheduler=scheduler)
     status = found.table[found.status]
     notes = list(found.notes)
     if failed := int((status != OK).sum()):
@@ -72,18 +94,34 @@ def patient_study(
     missing: Mapping[str, Marks] | Marks = (),
     **options: Any,
 ) -> dict[str, Any]:
-    """A study for `calibrate` of one patient, as the featurizer fits them, so that `forecast` can go on from it."""
+    """Write one patient's fit as a study for `calibrate`, so that `forecast` can go on from it.
+
+    The arguments are as for `features`. It raises NoResult if the featurizer cannot fit the patient.
+    """
     choice = choose(Featurizer, {"use": use, **options}, Path())
-    given, _ = _read(table, id, patient, missing)
-    with located(table_name(table)):
-        if len(given) != 1:
-            raise InputError(f"a run is of one row, and there are {len(given):,}. Name a patient who has one")
-        return dict(choice.component.study(given))
+    given, id_column = _read(table, id, patient, missing)
+    with executor_for(1, None) as executor, located(table_name(table)):
+        study = _study(choice.component, given)
+        _refuse_unfitted(computed(choice.component, given, id_column, 0, executor))
+    return study
+
+
+def _study(featurizer: Featurizer, rows: pd.DataFrame) -> dict[str, Any]:
+    if len(rows) != 1:
+        raise InputError(f"a run is of one row, and there are {len(rows):,}. Name a patient who has one")
+    return dict(featurizer.study(rows))
+
+
+def _refuse_unfitted(found: Features) -> None:
+    """A calibration always gives draws, even for a patient whom the model cannot match."""
+    if (status := found.table[found.status].iloc[0]).startswith("no "):
+        raise NoResult(f"This patient has no twin ({status}).")
 
 
 def computed(
     featurizer: Featurizer, table: pd.DataFrame, id_column: str | None, seed: int, executor: Executor
 ) -> Features:
+    """The featurizer's result for a table that has been read."""
     if table.empty:
         raise InputError("there are no rows")
     with threadpool_limits(1):
