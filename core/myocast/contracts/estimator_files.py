@@ -32,7 +32,7 @@ def load_estimator(path: Path, trusted_types: Collection[str], trust: bool) -> A
 
 
 def _skops() -> Any:
-    """Its import walks all of scikit-learn and so pulls in torch, which is slow and can crash beside LightGBM."""
+    """Import skops without torch, which it would pull in. That is slow, and two OpenMP runtimes can clash."""
     blocked = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
     try:
         import skops.io

@@ -14,14 +14,14 @@ from myocast.options import option
 
 #: What an estimator is asked to do: "regression", "classification", or another task's `estimator_task`.
 Task = str
-Params = dict[str, Any]  # as JSON can hold them
-#: From a row's number and an order of the features to [features changed so far, background row, output].
+Params = dict[str, Any]  # hyperparameters, as JSON can hold them
+#: From a row's position and an order of the features to the outputs along that `walk`.
 Walk = Callable[[int, np.ndarray], Array]
-CELLS_AT_ONCE = 2**21
+CELLS_AT_ONCE = 2**21  # a bound on the size of the arrays that a walk builds
 
 
 class Shape(NamedTuple):
-    """Of the real rows that a predictor is tuned on."""
+    """The task and the size of the real rows that a predictor is tuned on. `columns` counts the encoded inputs."""
 
     task: Task
     rows: int
@@ -29,7 +29,10 @@ class Shape(NamedTuple):
 
 
 class Span(NamedTuple):
-    """A range to search, and the value to try first. Whole bounds give whole values."""
+    """A hyperparameter's range, the value to try first, and whether to search its logarithm.
+
+    If both bounds are of type int, so are the values.
+    """
 
     low: float
     high: float
@@ -42,70 +45,109 @@ Space = Mapping[str, Span | Sequence[Any]]
 
 
 class Tuned(NamedTuple):
+    """The chosen hyperparameters, and their out-of-fold outputs of shape (rows, outputs)."""
+
     params: Params
-    held_out: Array  # [row, 1] values or [row, class] probabilities, each from a model that did not see its patient
+    held_out: Array
 
 
 class InnerFolds(Protocol):
-    """The training rows, split again by patient. Nothing here has seen a test patient."""
+    """A training fold, split again for tuning. Rows of one id stay together, and no test row is among them."""
 
     @property
     def shape(self) -> Shape: ...
 
     @property
-    def trials(self) -> int: ...
+    def trials(self) -> int:
+        """How many trials the study allows."""
 
     @property
     def observed(self) -> Array:
-        """What `held_out` would be for a perfect model."""
+        """The outputs of a perfect model, of shape (rows, outputs)."""
 
     def search(self, predictor: "Predictor", trials: int, margin: float = 0) -> Tuned:
-        """Bayesian optimisation. The first guess stands unless the best trial beats it by `margin` standard errors."""
+        """Search the predictor's `space` by Bayesian optimisation, on the task's loss.
+
+        The first guess stands unless the best trial beats it by `margin` standard errors. The estimators get their
+        inputs in the form that the study's own predictor asks for.
+        """
 
 
 @frozen
 class Predictor(ABC):
+    """A learning method: `estimator` must be implemented, and the rest has defaults."""
+
     params: Params = option(Factory(dict), help="hyperparameters to fix, which are then not searched")
     #: The types in its saved estimators that skops does not trust by itself.
     trusted_types: ClassVar[tuple[str, ...]] = ()
 
     @property
     def tasks(self) -> tuple[Task, ...]:
+        """What its estimators can be asked to do."""
         return "regression", "classification"
+
+    @property
+    def named_columns(self) -> bool:
+        """Whether its estimators take a DataFrame in place of an array. Set `named_columns = True` in the class.
+
+        The DataFrame has the features under their own names: numbers in their own units, and categories as pandas
+        categoricals with the same levels in every call. Gaps are filled, and "NAME (missing)" flags those that a model
+        may learn from. A feature that is constant in the training rows, or repeats another, is left out.
+        """
+        return False
 
     @abstractmethod
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
-        """An unfitted estimator that uses one thread, with `predict_proba` if it classifies.
+        """An unfitted scikit-learn estimator that uses one thread, with `predict_proba` if it classifies.
 
-        It gets an array of finite, standardised numbers, and standardised targets or classes numbered from 0.
+        Its inputs are finite, standardised numbers of shape (rows, columns), with categories one-hot encoded, unless
+        the predictor asks for `named_columns`. Its targets are standardised numbers, or classes numbered from 0.
+
+        Parameters
+        ----------
+        task : one of `tasks`.
+        params : the fixed hyperparameters, and a value for each one in `space`.
+        seed : for all of its randomness.
         """
 
     def space(self, shape: Shape) -> Space:
+        """The hyperparameters to search, for training rows of this shape."""
         return {}
 
     def tune(self, folds: InnerFolds) -> Tuned:
+        """Choose the hyperparameters, by default with all of the study's trials."""
         return folds.search(self, folds.trials)
 
     def save(self, estimator: Any, folder: Path) -> None:
-        """Write into an empty folder, in a format that runs no code when it is loaded."""
+        """Write a fitted estimator into an empty folder, in a format that runs no code when it is loaded."""
         save_estimator(estimator, folder / "estimator.skops")
 
     def load(self, folder: Path, trust: bool) -> Any:
-        """`trust` is whether the user lets the folder's own code run."""
+        """The estimator that `save` wrote. `trust` is whether the user lets the folder's own code run."""
         return load_estimator(folder / "estimator.skops", self.trusted_types, trust)
 
 
-def estimator_outputs(estimator: Any, inputs: Array, task: Task) -> Array:
-    """[row, 1] values or [row, class] probabilities."""
+def estimator_outputs(estimator: Any, inputs: Any, task: Task) -> Array:
+    """A fitted estimator's predictions, of shape (rows, outputs): its values, or each class's probability."""
     if task == "classification":
         return estimator.predict_proba(inputs)
     return np.reshape(estimator.predict(inputs), (len(inputs), -1))
 
 
 def walk(predict: Callable[[Array], Array], starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
-    """[stop, start, output]: the outputs as each [start, column] row takes the values of `end`, a column at a time.
+    """Predict as each row of `starts` takes the values of `end`, a column at a time. Shapley values average such walks.
 
-    At stop s, the first s columns of `order` have been changed.
+    Parameters
+    ----------
+    predict : from inputs of shape (rows, columns) to outputs of shape (rows, outputs).
+    starts : shape (starts, columns).
+    end : shape (columns,).
+    order : the columns' positions, in the order in which they change.
+    stops : shape (stops,). How many columns have changed at each prediction.
+
+    Returns
+    -------
+    The outputs, of shape (stops, starts, outputs).
     """
     turn, parts = np.argsort(order), []
     for some in np.array_split(stops, min(1 + len(stops) * starts.size // CELLS_AT_ONCE, len(stops))):
@@ -117,7 +159,11 @@ def walk(predict: Callable[[Array], Array], starts: Array, end: Array, order: np
 def walk_estimator(
     estimator: Any, task: Task, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray
 ) -> Array:
-    """`walk` costs the square of the columns. An estimator that can do better has a method `walk` without `predict`."""
+    """As `walk`, for a fitted estimator.
+
+    The cost grows with the square of the columns. An estimator that can do better has its own method
+    `walk(starts, end, order, stops)`, which is then used.
+    """
     if hasattr(estimator, "walk"):
         return estimator.walk(starts, end, order, stops)
     return walk(lambda inputs: estimator_outputs(estimator, inputs, task), starts, end, order, stops)

@@ -10,6 +10,8 @@ from myocast.tables.columns import Column
 
 
 class Selector(ABC):
+    """Chooses the features to learn from. It is run anew in every training split."""
+
     @abstractmethod
     def select(
         self,
@@ -19,7 +21,13 @@ class Selector(ABC):
         required: Collection[str],
         rng: np.random.Generator,
     ) -> list[str]:
-        """The features to keep, best first, with all that are `required`.
+        """Return the names of the features to keep, best first.
 
-        `labels` has a column for each target, with NaN where a row has none. `columns` describes both tables.
+        Parameters
+        ----------
+        rows : the features as numbers, with NaN for a missing value.
+        labels : a column for each target, with NaN where a row has none.
+        columns : what each column of both tables holds.
+        required : the features that must be among those returned.
+        rng : the source of all randomness.
         """

@@ -36,7 +36,7 @@ def read_table(source: Source, keep_as_typed: Callable[[str], bool] = _is_id) ->
     """A table from a file, a DataFrame, a mapping of columns, a list of rows or an Arrow table.
 
     A text file's or workbook's cells are trimmed text, indexed by line: `numbers` converts a column. A workbook's sheet
-    may be named, as in "cohort.xlsx:Visits". `keep_as_typed` says of a column's name whether its cells are identifiers,
+    may be named, as in "data.xlsx:Sheet2". `keep_as_typed` says of a column's name whether its cells are identifiers,
     which keep their points and commas in a file with decimal commas.
     """
     with located(table_name(source)):

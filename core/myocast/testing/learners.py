@@ -38,6 +38,8 @@ def _table(rows: int = 90) -> pd.DataFrame:
 
 
 def predictor(component: Predictor) -> Suite:
+    """It is trained on regression and classification. To try it on another task, name it in that task's suite."""
+    tasks = [task for task in component.tasks if task in ("regression", "classification")]
     table = _table()
 
     def train(task: str) -> dict[str, Any]:
@@ -62,24 +64,25 @@ def predictor(component: Predictor) -> Suite:
                     assert span.low <= span.first <= span.high if isinstance(span, Span) else len(span), name
 
     def learns_a_plain_signal() -> None:
-        for task in component.tasks:
-            assert trained(task)["scores"]["R2" if task == "regression" else "AUC"] > (
-                0.4 if task == "regression" else 0.75
-            )
+        for task in tasks:
+            metric, least = ("R2", 0.4) if task == "regression" else ("AUC", 0.75)
+            assert trained(task)["scores"][metric] > least
 
     def predicts_from_its_files_without_trust() -> None:
-        for task in component.tasks:
+        for task in tasks:
             assert trained(task)["predicted"].corr(table["y"]) > 0.7
 
     def writes_no_pickle_and_no_stray_file() -> None:
-        for task in component.tasks:
+        for task in tasks:
             for name, start in trained(task)["files"].items():
                 assert Path(name).parts[0] == "run" and start != PICKLE_START, name
 
     def repeats_with_the_same_seed() -> None:
-        task = component.tasks[0]
+        task = tasks[0]
         assert train(task)["predicted"].equals(trained(task)["predicted"])
 
+    if not tasks:
+        return [first_guesses_are_inside_the_space]
     return [
         first_guesses_are_inside_the_space,
         learns_a_plain_signal,

@@ -27,15 +27,12 @@ def task(
     """The table's other columns must predict its `target` well. `predictor` names one that suits the task."""
     data = _table(component.target_type.estimator_task) if table is None else table.reset_index(drop=True)
 
-    def train(rows: pd.DataFrame, report: bool) -> tuple[Run, pd.DataFrame]:
+    def train(rows: pd.DataFrame, report: bool) -> Run:
         evaluation = {"folds": 3, "inner_folds": 2, "trials": 3}
         study = {"data": rows, "targets": [target], "predictor": {"use": predictor}, "evaluation": evaluation}
         with as_table(component) as options:
             use = options.pop("use")
-            run = myocast.train(study | {"task": use, **options}, report=report)
-            features = rows[run.summary["targets"][target]["features"]]
-            halves = [myocast.predict(run, part) for part in (features[:7], features[7:])]
-            return run, pd.concat([myocast.predict(run, features), *halves], keys=["whole", "part", "part"])
+            return myocast.train(study | {"task": use, **options}, report=report)
 
     trained = cache(lambda: train(data, report=True))
 
@@ -43,27 +40,29 @@ def task(
         return run.table("scores").iloc[0]
 
     def scores_a_signal_above_noise() -> None:
-        run = trained()[0]
+        run = trained()
         features = run.summary["targets"][target]["features"]
         shuffled = data.assign(**data[features].sample(frac=1, random_state=0).reset_index(drop=True))
-        real, noise = main_score(run), main_score(train(shuffled, report=False)[0])
+        real, noise = main_score(run), main_score(train(shuffled, report=False))
         higher = component.target_type.higher_is_better
         assert real["value"] > noise["upper"] if higher else real["value"] < noise["lower"], real["metric"]
 
     def scores_vary_with_the_resamples() -> None:
-        score = main_score(trained()[0])
+        score = main_score(trained())
         assert score["lower"] < score["value"] < score["upper"], "use the sample's weights, as `Sample.mean` does"
 
     def predicts_every_row_out_of_fold() -> None:
-        predictions = trained()[0].table("predictions").dropna(subset="predicted")
+        predictions = trained().table("predictions").dropna(subset="predicted")
         assert set(predictions["row"]) == set(np.flatnonzero(data[target].notna()))
 
     def rows_do_not_depend_on_each_other() -> None:
-        predicted = trained()[1]
-        pd.testing.assert_frame_equal(predicted.loc["whole"], predicted.loc["part"])
+        run = trained()
+        with as_table(component):
+            together, apart = (myocast.predict(run, rows, trust=True) for rows in (data, data[:7]))
+        pd.testing.assert_frame_equal(together[:7], apart)
 
     def draws_its_report_from_the_folder() -> None:
-        page = trained()[0].report.read_text(encoding="utf-8")
+        page = trained().report.read_text(encoding="utf-8")
         fault = re.search(r"raised \w+:.*", page)  # a page shows a fault in place of the part that has it
         assert not fault, fault[0]
 

@@ -1,6 +1,7 @@
 """One target's training split as an estimator sees it, and the model that comes of it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from myocast.contracts import (
     Predictor,
     Walk,
     estimator_outputs,
+    walk,
     walk_estimator,
 )
 from myocast.errors import blamed
@@ -72,7 +74,10 @@ class Coding:
     def outputs(self, estimator: Any, inputs: Array, offset: Array) -> Array:
         """The target's outputs, of shape (rows, outputs), from encoded inputs and their `Scaling.offset`."""
         with blamed(f"the estimator {type(estimator).__name__} cannot predict"):
-            return self.decoded(estimator, estimator_outputs(estimator, inputs, self.target.estimator_task), offset)
+            return self.decoded(estimator, self.raw_outputs(estimator, inputs), offset)
+
+    def raw_outputs(self, estimator: Any, inputs: Array) -> Array:
+        return estimator_outputs(estimator, self.encoder.estimator_inputs(inputs), self.target.estimator_task)
 
     def decoded(self, estimator: Any, raw: Array, offset: Array) -> Array:
         return self.target.decode(offset[..., None] + self.scaling.spread * raw, estimator)
@@ -95,16 +100,19 @@ class FittedModel:
         offsets = scaling.offset(background), scaling.offset(rows)
         feature_of_term = rows.columns.get_indexer(pd.Index(coding.encoder.features))[coding.encoder.source.astype(int)]
 
-        def walk(row: int, order: np.ndarray) -> Array:
+        def walk_to(row: int, order: np.ndarray) -> Array:
             turn = np.argsort(order)
             stops = np.append(0, np.bincount(turn[feature_of_term], minlength=len(order)).cumsum())
             terms = np.argsort(turn[feature_of_term], kind="stable") if len(feature_of_term) else np.arange(1)
-            raw = walk_estimator(self.estimator, coding.target.estimator_task, starts, ends[row], terms, stops)
+            if coding.encoder.levels is None:
+                raw = walk_estimator(self.estimator, coding.target.estimator_task, starts, ends[row], terms, stops)
+            else:  # an estimator's own `walk` takes arrays, not named columns
+                raw = walk(partial(coding.raw_outputs, self.estimator), starts, ends[row], terms, stops)
             anchor_turn = turn[rows.columns.get_loc(scaling.anchor)] if scaling.anchor else len(order)
             moved = np.arange(len(stops))[:, None] > anchor_turn
             return coding.decoded(self.estimator, raw, np.where(moved, offsets[1][row], offsets[0]))
 
-        return walk
+        return walk_to
 
 
 @frozen
@@ -118,7 +126,9 @@ class Training:
     imputers: dict[str, Imputer]
 
     @classmethod
-    def of(cls, examples: Examples, target: PredictionTarget, features: Sequence[str]) -> "Training":
+    def of(
+        cls, examples: Examples, target: PredictionTarget, features: Sequence[str], named: bool = False
+    ) -> "Training":
         labelled = examples.labelled(target)
         rows, labels = examples.rows.loc[labelled, list(features)], examples.labels(target)[labelled]
         anchor = target.name if examples.anchored else None
@@ -131,7 +141,7 @@ class Training:
             for name in informative_gaps(rows, examples.columns, outputs)
         }
         rows = imputed(rows, imputers, outputs)
-        coding = Coding(target, Encoder.fit(rows, examples.columns), scaling)
+        coding = Coding(target, Encoder.fit(rows, examples.columns, named), scaling)
         return cls(coding, coding.encoder(rows), scaled, np.ones(len(rows)), imputers)
 
     def with_added(self, added: Additions, real_rows: int) -> "Training":
@@ -156,13 +166,14 @@ class Training:
     def _fitted(self, estimator: Any, seed: int) -> Any:
         from sklearn.utils.validation import has_fit_parameter
 
+        inputs = self.coding.encoder.estimator_inputs(self.inputs)
         if (self.weights == 1).all():
-            estimator.fit(self.inputs, self.labels)
+            estimator.fit(inputs, self.labels)
         elif has_fit_parameter(estimator, "sample_weight"):
-            estimator.fit(self.inputs, self.labels, sample_weight=self.weights)
+            estimator.fit(inputs, self.labels, sample_weight=self.weights)
         else:
             chosen = np.random.default_rng(seed).random(len(self.weights)) < self.weights
-            estimator.fit(self.inputs[chosen], self.labels[chosen])
+            estimator.fit(inputs[chosen], self.labels[chosen])
         return estimator
 
 

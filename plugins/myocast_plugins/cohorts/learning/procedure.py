@@ -72,7 +72,9 @@ class Procedure:
         if not self.selector:
             return features
         labels = pd.concat([examples.label_table(target) for target in self.targets], axis=1)
-        columns = examples.columns | {name: t.label_column for t in self.targets for name in examples.label_table(t)}
+        columns = examples.columns | {
+            str(name): t.label_column for t in self.targets for name in examples.label_table(t)
+        }
         rng = seeded(self.seed, "select", key, fold)
         chosen = {*required, *self.selector.select(examples.rows[features], labels, columns, required, rng)}
         if strays := chosen.difference(features):
@@ -133,7 +135,7 @@ class Procedure:
             target.label_column,
             as_labels=target.labels,
         )
-        return TrainingSplit(lesson, Training.of(examples, target, features))
+        return TrainingSplit(lesson, Training.of(examples, target, features, self.predictor.named_columns))
 
     def _augmented(self, before: "TrainingSplit", place: int, params: Params, key: int, fold: int) -> "TrainingSplit":
         def pseudo_labels(rows: pd.DataFrame) -> Array:

@@ -123,9 +123,6 @@ def _converter(task: PredictionTask) -> cattrs.Converter:
     """Between a description and plain values, with each target as the task's own class."""
     converter = cattrs.Converter()
     converter.register_structure_hook(np.ndarray, lambda values, _: np.array(values))
-    structure, unstructure = (
-        get(task.target_type) for get in (converter.get_structure_hook, converter.get_unstructure_hook)
-    )
-    converter.register_structure_hook(PredictionTarget, structure)
-    converter.register_unstructure_hook(PredictionTarget, unstructure)
+    converter.register_structure_hook(PredictionTarget, converter.get_structure_hook(task.target_type))
+    converter.register_unstructure_hook(PredictionTarget, converter.get_unstructure_hook(task.target_type))
     return converter

@@ -7,21 +7,31 @@ from typing import Any, ClassVar, Self
 
 import lightgbm
 import numpy as np
+import pandas as pd
 from attrs import frozen
 from sklearn.base import BaseEstimator
 
 from myocast import InputError
 from myocast.contracts import Array, Params, Predictor, Shape, Space, Span, Task, estimator_outputs, walk
 from myocast.errors import unknown
+from myocast.options import option
 from myocast_plugins.cohorts.predictors.lightgbm_names import SPELLINGS, default_settings, main_name
 
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
 #: A quick first model ranks the columns. The share `screen` of them is kept: on few rows, idle ones cost accuracy.
-SCOUT: Params = {"learning_rate": 0.15, "num_leaves": 5, "min_child_samples": 5, "colsample_bytree": 0.5, "max_bin": 31}
-SCOUT |= {"boosting": "gbdt", "extra_trees": False, "linear_tree": False, "reg_lambda": 3}
-SCOUT_ROUNDS = 50
+SCREENING: Params = {
+    "learning_rate": 0.15,
+    "num_leaves": 5,
+    "min_child_samples": 5,
+    "colsample_bytree": 0.5,
+    "max_bin": 31,
+}
+SCREENING |= {"boosting": "gbdt", "extra_trees": False, "linear_tree": False, "reg_lambda": 3}
+SCREENING_ROUNDS = 50
 FEWEST_SCREENED = 16  # columns
 DEFAULTS = {"max_bin": 63, "min_data_in_bin": 1, "linear_lambda": 10}
+#: By default, LightGBM makes no split on a category of over four levels without 100 rows on each side.
+FOR_CATEGORIES = {"min_data_per_group": 5}
 NO_VALIDATION = ("early_stopping_round", "early_stopping_min_delta")
 OF_DART, OF_GOSS = (
     ("drop_rate", "max_drop", "skip_drop", "uniform_drop", "xgboost_dart_mode"),
@@ -47,8 +57,9 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         self.task = task
         self.params = params
 
-    def fit(self, inputs: Array, labels: np.ndarray, sample_weight: Array | None = None) -> Self:
-        params = dict(self.params or {})
+    def fit(self, inputs: Array | pd.DataFrame, labels: np.ndarray, sample_weight: Array | None = None) -> Self:
+        inputs, categories = _coded(inputs)
+        params = (FOR_CATEGORIES if categories else {}) | (self.params or {})
         rounds = int(params.pop("n_estimators", 100))
         if self.task == "classification":
             if "objective" in params:
@@ -57,14 +68,16 @@ class Trees(BaseEstimator):  # type: ignore[misc]
             params |= {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
 
         def grown(values: Array, count: int, **changes: Any) -> Any:
-            data = lightgbm.Dataset(values, labels, weight=sample_weight, params=params | changes)
+            data = lightgbm.Dataset(
+                values, labels, weight=sample_weight, categorical_feature=categories or "auto", params=params | changes
+            )
             booster = lightgbm.Booster(params | changes, data)
             for _ in range(count):
                 booster.update()
             return booster
 
         if (kept := math.ceil(params.pop("screen", 1) * inputs.shape[1])) < inputs.shape[1]:
-            gains = grown(inputs, SCOUT_ROUNDS, **SCOUT).feature_importance("gain")
+            gains = grown(inputs, SCREENING_ROUNDS, **SCREENING).feature_importance("gain")
             inputs = inputs * (np.argsort(np.argsort(-gains, kind="stable")) < kept)  # a constant column is never used
         booster = grown(inputs, rounds)
         # Through text, so that the model is the one that is saved, and holds no training data.
@@ -89,11 +102,21 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         return walk(partial(estimator_outputs, self, task=self.task), starts, end, order, stops[first])[same_as]
 
     def _outputs(self, inputs: Array) -> Any:
-        return self.booster_.predict(inputs, num_threads=1)
+        return self.booster_.predict(_coded(inputs)[0], num_threads=1)
+
+
+def _coded(inputs: Array | pd.DataFrame) -> tuple[Array, list[int]]:
+    """An array, and the positions of its categories. LightGBM would refuse a column's name such as "EF [%]"."""
+    if not isinstance(inputs, pd.DataFrame):
+        return inputs, []
+    codes = {name: cells.cat.codes for name, cells in inputs.select_dtypes("category").items()}
+    columns = [codes.get(name, cells) for name, cells in inputs.items()]
+    return np.column_stack(columns).astype(float), [place for place, name in enumerate(inputs) if name in codes]
 
 
 @frozen
 class Gbdt(Predictor):
+    named_columns: bool = option(False, help="split on categories themselves, in place of a column for each level")
     fixed: ClassVar[Params] = {"subsample_freq": 1}  # without it, subsample does nothing
     #: Settings that LightGBM would take and not use.
     idle: ClassVar[tuple[str, ...]] = (*NO_VALIDATION, *OF_DART, *OF_GOSS)
@@ -159,9 +182,8 @@ class Goss(Gbdt):
     idle: ClassVar[tuple[str, ...]] = (*NO_VALIDATION, *OF_DART, "bagging_fraction", "bagging_freq")
 
     def space(self, shape: Shape) -> Space:
-        shared = {
-            name: span for name, span in super().space(shape).items() if name != "subsample"
-        }  # it excludes bagging
+        # One-side sampling takes the place of bagging.
+        shared = {name: span for name, span in super().space(shape).items() if name != "subsample"}
         room = 1 - sum(self.params.get(name, 0) for name in OF_GOSS)  # the two rates add up to 1 at most
         high = min(0.5, 0.999 * room)
         return shared | dict.fromkeys(OF_GOSS, Span(high / 5, high, 0.6 * high, log=False))

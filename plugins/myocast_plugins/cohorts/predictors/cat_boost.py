@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import catboost
+import pandas as pd
 from attrs import frozen
 
 from myocast.contracts import Params, Predictor, Shape, Space, Span, Task
+from myocast.options import option
 
-MODELS = {"regression": catboost.CatBoostRegressor, "classification": catboost.CatBoostClassifier}
 SYNONYMS = {
     "iterations": ("n_estimators", "num_boost_round", "num_trees"),
     "learning_rate": ("eta",),
@@ -19,8 +20,29 @@ SYNONYMS = {
 QUIET = {"thread_count": 1, "logging_level": "Silent", "allow_writing_files": False}
 
 
+class FindsCategories:
+    """CatBoost must be told which of a DataFrame's columns are categories."""
+
+    def fit(self, inputs: Any, labels: Any, sample_weight: Any = None) -> Any:
+        categories = list(inputs.select_dtypes("category")) if isinstance(inputs, pd.DataFrame) else None
+        return super().fit(inputs, labels, sample_weight=sample_weight, cat_features=categories)  # type: ignore[misc]
+
+
+class Regressor(FindsCategories, catboost.CatBoostRegressor):  # type: ignore[misc]
+    pass
+
+
+class Classifier(FindsCategories, catboost.CatBoostClassifier):  # type: ignore[misc]
+    pass
+
+
+MODELS: dict[str, Any] = {"regression": Regressor, "classification": Classifier}
+
+
 @frozen
 class CatBoost(Predictor):
+    named_columns: bool = option(False, help="split on categories themselves, in place of a column for each level")
+
     def space(self, shape: Shape) -> Space:
         space = {
             "iterations": Span(40, 300, 120),
