@@ -115,7 +115,7 @@ def test_a_model_of_twins_keeps_its_heart_priors_and_columns(other_presets):
 
 @pytest.mark.parametrize(
     ("key", "before"),
-    pd.read_csv(SAVED / "estimators/predicted.csv").groupby(["use", "classes"]),
+    list(pd.read_csv(SAVED / "estimators/predicted.csv").groupby(["use", "classes"])),
     ids=lambda key: str(key) if isinstance(key, tuple) else "",
 )
 def test_each_built_in_estimator_predicts_as_it_did_without_skops(key, before, monkeypatch):

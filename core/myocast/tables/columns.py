@@ -47,7 +47,9 @@ class Column:
             raise cell_error(table[name], int(np.argmax(faulty)), "is a spreadsheet's error")
         first = 1 if self.kind == "ordinal" else 0  # so that grade II is 2
         known = {level.casefold(): code for code, level in enumerate(self.levels, first)}
-        codes = cells.str.casefold().map({twin: known[level] for level, twin in SAME.items() if level in known} | known)
+        codes = cells.str.casefold().map(
+            {other: known[level] for level, other in SAME.items() if level in known} | known
+        )
         unseen = codes.isna() & cells.notna()
         if self.kind == "ordinal" and unseen.any():
             raise cell_error(table[name], int(np.argmax(unseen)), f"is not one of {', '.join(self.levels)}")

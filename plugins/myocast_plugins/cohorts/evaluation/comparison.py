@@ -59,11 +59,9 @@ class ModelComparison:
         observed, scores = run.table(f"{FOLDER}/{place}/observed"), run.table("scores")
         folds, patients = observed.pop("fold").to_numpy(), observed.pop("patient").to_numpy()
         values = observed.squeeze(axis="columns").to_numpy(float)  # type: ignore[union-attr]
-        estimates = {
-            (str(role), str(name)): table.drop(columns=["role", "model"]).dropna(axis=1, how="all").astype(float)
-            for (role, name), table in run.table(f"{FOLDER}/{place}/estimates").groupby(["role", "model"], sort=False)
-        }
-        estimates = {key: table.reset_index(drop=True) for key, table in estimates.items()}
+        saved, estimates = run.table(f"{FOLDER}/{place}/estimates"), {}
+        for (role, name), table in saved.groupby([saved.pop("role"), saved.pop("model").astype("str")], sort=False):
+            estimates[str(role), str(name)] = table.dropna(axis=1, how="all").astype(float).reset_index(drop=True)
         sample = bootstrap_sample(values, folds, patients, run.summary["seed"])
         return cls(target, sample, folds, patients, estimates, scores[scores["target"] == target.name])
 

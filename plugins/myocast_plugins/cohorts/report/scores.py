@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from myocast.contracts import Picture, ReportSection, Section
 from myocast.reporting import panels, sections_or_fault
-from myocast.runs import Run
+from myocast.runs import DONE, Run
 from myocast_plugins.cohorts.evaluation.comparison import ModelComparison, wide_table
 from myocast_plugins.cohorts.evaluation.roles import ABLATION, BASELINE, MAIN_ROLES, RIVAL, STUDY
 from myocast_plugins.cohorts.model.saved import load_targets
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @frozen
 class Scores(ReportSection):
     def sections(self, run: Run, trust: bool) -> list[Section]:
-        if run.summary["format"] == 1:  # its original page has them
+        if run.summary["status"] != DONE or run.summary["format"] == 1:  # format 1 has them in its original page
             return []
         found = []
         for place, target in enumerate(load_targets(run, trust)):
