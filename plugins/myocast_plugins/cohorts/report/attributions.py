@@ -36,7 +36,7 @@ class AttributionFigures(ReportSection):
 
 
 def _swarm(table: pd.DataFrame) -> Picture:
-    caption = "A dot for each row, from a low value of the feature (blue) to a high one (red). Grey is missing."
+    caption = "A dot for each row, from a low value of the feature (blue) to a high one (red). Grey: no value."
     return Picture(partial(_draw_swarm, table), caption, (8, 1.1 + 0.33 * table["feature"].nunique()))
 
 
