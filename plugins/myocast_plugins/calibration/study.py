@@ -261,7 +261,8 @@ class _StageReader:
     def _observations_and_limits(
         self, keys: StageKeys | GroupKeys, group: Group | None
     ) -> tuple[pd.DataFrame | None, Limits]:
-        observations, limits = None, {}
+        observations = None
+        limits: Limits = {}
         if keys.observations is not None:
             is_file = isinstance(keys.observations, str | os.PathLike)
             source = self.folder / keys.observations if is_file else keys.observations

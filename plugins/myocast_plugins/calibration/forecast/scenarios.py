@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from attrs import frozen
+from numpy.typing import NDArray
 
 from myocast import names
-from myocast.contracts import Array, Quantity, Simulator
+from myocast.contracts import Quantity, Simulator
 from myocast.errors import InputError, located
 from myocast.execution import BoundSimulator, Expression, Settings, evaluated_settings
 
@@ -84,7 +85,7 @@ class _BatchByBatch(Simulator):
         simulator, table = self._applied(table)
         return simulator.simulate(table, outputs)
 
-    def parameter_values(self, table: pd.DataFrame, name: str) -> Array:
+    def parameter_values(self, table: pd.DataFrame, name: str) -> NDArray[np.float64]:
         simulator, table = self._applied(table)
         return simulator.parameter_values(table, name)
 

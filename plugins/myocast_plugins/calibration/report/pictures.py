@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 
 def bands(draws: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column of `draws`, with its `median`, and its 90% band from `lower` to `upper`."""
-    return draws.quantile([0.05, 0.5, 0.95]).T.set_axis(["lower", "median", "upper"], axis=1)
+    """A row for each numeric column of `draws`, with its `median`, and its 90% band from `lower` to `upper`."""
+    return draws.quantile([0.05, 0.5, 0.95], numeric_only=True).T.set_axis(["lower", "median", "upper"], axis=1)
 
 
 def fans(

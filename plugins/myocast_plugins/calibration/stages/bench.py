@@ -94,7 +94,7 @@ class StageBench:
             if observables and len(rows):
                 with runs.group.in_errors():
                     result = runs.observe(parameters.iloc[rows], observables)
-                values[np.ix_(rows, [columns[label] for label in observables])] = result.iloc[:, :-1].to_numpy(float)
+                values[rows[:, None], [columns[label] for label in observables]] = result.iloc[:, :-1].to_numpy(float)
                 status[rows] = [
                     own if own == OK or not name else f"{own} (in {name})" for own in result["status"].tolist()
                 ]
