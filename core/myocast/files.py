@@ -14,7 +14,7 @@ from typing import Any
 
 from myocast.errors import InputError
 
-__all__ = ["PathLike", "plain", "read_json", "read_text", "read_toml", "replacing", "write_text"]
+__all__ = ["PathLike", "plain", "read_json", "read_toml", "replacing"]
 
 #: A file's or a folder's name.
 PathLike = str | os.PathLike[str]
