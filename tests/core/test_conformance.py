@@ -1,6 +1,7 @@
 """Every built-in passes its suite, and the suites can fail."""
 
 import pickle
+import re
 import subprocess
 import sys
 
@@ -118,7 +119,7 @@ def test_a_built_in_report_is_written_later_without_a_back_end(finished_runs):
     assert not {"torch", "lightgbm", "catboost"} & set(modules.split())
     for page in (run.report.read_text() for run in finished_runs):
         assert "<img" in page
-        assert "is missing" not in page
+        assert re.findall(".*because it raised.*", page) == []
 
 
 @frozen
