@@ -122,6 +122,8 @@ def describe(kind: Any, plural: bool = False) -> str:
 
 
 def _either(choices: list[str]) -> str:
+    if any(" of " in choice for choice in choices):  # so that "or" is not read as part of "a list of ..."
+        return ", or ".join(choices)
     return choices[0] if len(choices) == 1 else f"{', '.join(choices[:-1])} or {choices[-1]}"
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import myocast
 from helpers import TESTS, cli, cohort, scores
-from myocast import Component, hookimpl, hookspec
+from myocast import Component, hookimpl, hookspec, options
 from myocast.components import registry
 
 STUDY = """
@@ -189,3 +189,16 @@ def test_every_listed_name_is_described_and_every_option_has_help():
     for name in myocast.plugins().name:
         assert (myocast.plugins(name).query("kind == 'option'").meaning != "").all()
     assert "overwrite" in cli("plugins", "train").stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        (int | str | None, "a whole number or a string"),
+        (dict[str, tuple[float, float]], "a table of lists of 2 numbers"),
+        (dict[str, list[str]] | list[str], "a table of lists of strings, or a list of strings"),
+        (dict[str, list[str | list[str]]], "a table of lists"),
+    ],
+)
+def test_an_options_type_is_put_in_plain_words(kind, words):
+    assert options.describe(kind) == words
