@@ -6,7 +6,6 @@ Simulated hearts are drawn from the prior, observed with noise up to day 30, cal
 import argparse
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,6 @@ GROWTH = {"tau_f_plus": [0.5, 20], "tau_r_minus": [0.5, 20]}
 BASELINE_SD = {"LVEDV": 5, "LVEF": 0.04, "EDWthLfw": 0.4, "LVEDP": 2, "MAP": 6, "LVEDV@0": 6, "LVRF@0": 0.06}
 GROWTH_SD = {"LVEDV@30": 8, "EDWthLfw@30": 0.4}
 TARGET = "LVEDV@90"
-UNREAD_REPORT = "myocast_plugins.calibration.stages.calibrating.write_calibration_report"
 
 
 def ranks_of_truth(hearts: int, particles: int, seed: int) -> np.ndarray:
@@ -41,8 +39,10 @@ def ranks_of_truth(hearts: int, particles: int, seed: int) -> np.ndarray:
             for name, vary, sds in (("baseline", BASELINE, BASELINE_SD), ("growth", GROWTH, GROWTH_SD))
         ]
         calibrator = {"use": "smc", "particles": particles, "draws": particles // 2}
-        with tempfile.TemporaryDirectory() as folder, patch(UNREAD_REPORT):
-            run = myocast.calibrate({"seed": number, "calibrator": calibrator, "stage": stages}, Path(folder, "run"))
+        with tempfile.TemporaryDirectory() as folder:
+            run = myocast.calibrate(
+                {"seed": number, "calibrator": calibrator, "stage": stages}, Path(folder, "run"), report=False
+            )
             forecast = myocast.simulate(run.draws()[list(ranges)], outputs=[TARGET])[TARGET].dropna()
         ranks.append((forecast < truth[TARGET]).mean())
     return np.array(ranks)

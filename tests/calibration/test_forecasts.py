@@ -9,7 +9,6 @@ import myocast
 from helpers import cli, observed, study_of
 from myocast import names
 from myocast.contracts import Quantity, Simulator
-from myocast_plugins.calibration.sensitivity.explaining import explain_study
 
 SMALL = {"use": "smc", "draws": 64, "particles": 128}
 SHIPPED = pd.DataFrame({"gain": np.arange(1.0, 11), "offset": np.arange(1.0, 11) / 100})
@@ -176,7 +175,7 @@ def test_a_report_that_is_made_later_is_the_same_page(kind):
     make = {
         "calibration": lambda **options: myocast.calibrate(study, **options),
         "forecast": lambda **options: myocast.forecast(source, [5], scenario="more:k@1=9", **options),
-        "explanation": lambda out=None, report=True: explain_study(study, out, None, False, None, None, report),
+        "explanation": lambda **options: myocast.explain(study, **options),
     }[kind]
     page = make().report.read_text()
     assert not make(out="later", report=False).report.exists()

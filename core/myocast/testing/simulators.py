@@ -130,7 +130,7 @@ def explainer(component: Explainer) -> Suite:
         study = _plane_study()
         study["stage"][0] |= {"observations": study["stage"][0]["observations"][:1]}
         with as_table(component) as table, tempfile.TemporaryDirectory() as folder:
-            importance = myocast.explain(study | {"explainer": table}, out=folder).summary["importance"]
+            importance = myocast.explain(study | {"explainer": table}, out=folder, report=False).summary["importance"]
         assert 0 <= importance["b"] < importance["a"] <= 1
 
     def contributions_add_up_and_skip_idle_features() -> None:

@@ -174,6 +174,8 @@ def _read_groups(keys: StudyKeys, folder: Path, saved_format: int | None) -> tup
             if all(isinstance(part.get("set"), Mapping) for part in (keys.simulator, table)):
                 simulator["set"] = {**keys.simulator["set"], **table["set"]}
             groups[own.name] = Group(own.name, bind_simulator(simulator, folder, saved_format))
+            if taken := groups[own.name].bound.resolved().keys() & attrs.fields_dict(GroupKeys):
+                raise InputError(f"its simulator has an option {min(taken)!r}, which is also a key of a group")
             group_keys.append(own)
     return groups, group_keys
 
