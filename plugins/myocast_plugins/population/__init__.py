@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from attrs import Factory, asdict, frozen
 from scipy.special import ndtr
-from scipy.stats import truncnorm
 
 from myocast import InputError
 from myocast.contracts import OK, Array, Box, Quantity, Range
@@ -167,6 +166,8 @@ class Population(Saved):
 
     def measured(self, true: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """Add normal measurement errors to a table of true outputs, truncated where a value would be impossible."""
+        from scipy.stats import truncnorm  # slow to import, and fitting a twin does without
+
         noisy = {}
         for name in true.columns:
             values, quantity = true[name].to_numpy(), self.model.output(name)[1]
