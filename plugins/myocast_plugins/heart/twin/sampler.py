@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from attrs import Factory, define
 from scipy.special import softmax
-from sklearn.preprocessing import StandardScaler
 
 from myocast.contracts import Array
 from myocast_plugins.calibration.likelihoods import ErrorModel, Normal
@@ -34,7 +33,8 @@ class Bank(NamedTuple):
         # An output that may be near 0 or change sign gets a wide linear part.
         middle, least = np.median(abs(outputs), axis=0), np.quantile(outputs, 0.01, axis=0)
         scale = np.where(least > 0, 0.2 * middle, middle + outputs.std(axis=0)) + 1e-12
-        return cls(scores, outputs, scale, StandardScaler().fit(np.arcsinh(outputs / scale)).scale_)
+        spread = np.arcsinh(outputs / scale).std(axis=0) + 1e-12  # importing scikit-learn for this would add 0.3 s
+        return cls(scores, outputs, scale, spread)
 
     def warped(self, outputs: Array, places: np.ndarray) -> Array:
         return np.arcsinh(outputs / self.scale[places])
