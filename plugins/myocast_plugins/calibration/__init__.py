@@ -62,6 +62,11 @@ def myocast_calibrators() -> list[Component]:
             "Uniform, verified draws from the plausible set",
         ),
         Component("smc", f"{__name__}.calibrators.smc:SequentialMonteCarlo", "Draws from the Bayesian posterior"),
+        Component(
+            "least-squares",
+            f"{__name__}.calibrators.least_squares:LeastSquares",
+            "The best fit, and approximate draws around it",
+        ),
     ]
 
 

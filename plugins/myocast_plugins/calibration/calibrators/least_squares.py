@@ -1,0 +1,131 @@
+"""The `least-squares` calibrator: the posterior's mode by Levenberg-Marquardt, and approximate draws around it.
+
+It works on each parameter's normal score under its prior, so that any prior is one more residual.
+"""
+
+import numpy as np
+import pandas as pd
+from attrs import frozen
+from scipy.special import ndtr
+
+from myocast.contracts import Array, Bench, Box, Calibration, Calibrator, NothingFits, Section, Stage
+from myocast.errors import InputError
+from myocast.options import option
+from myocast_plugins.calibration.calibrators.runs import Runs
+
+MEANING = "Chances approximate posterior probabilities, given the priors, the model and independent normal errors."
+DIFFERENCE = 0.25  # of a prior's SD: wide, so that a solver's noise and kinks do not mislead the slopes
+DAMPINGS = (0, 1, 4, 16, 64, 400, 10_000)
+LEAST_GAIN = 0.05  # in the sum of squares; less ends the search
+STARTS = 32
+REFINEMENTS = 6  # steps of each draw
+
+
+class Residuals:
+    """From scores [row, parameter] to the misfits in SDs [row, observation]. NaN for a failed run or a broken limit."""
+
+    def __init__(self, run: Runs) -> None:
+        self.run, self.stage = run, run.stage
+
+    def points(self, scores: Array) -> Array:
+        return self.stage.box.quantiles(ndtr(scores))
+
+    def __call__(self, scores: Array) -> Array:
+        values = self.run(self.points(scores))
+        observed, sd = self.stage.observations[["mean", "sd"]].to_numpy().T
+        misfits = (values[:, : len(sd)] - observed) / sd
+        for name, (low, high) in self.stage.limits.items():
+            column = values[:, self.stage.outputs.index(name)]
+            misfits[(column < low) | (column > high)] = np.nan
+        return misfits
+
+    def slopes(self, scores: Array, misfits: Array) -> Array:
+        """[parameter, observation], by central differences, or one-sided ones beside a failure."""
+        shifts = DIFFERENCE * np.eye(len(scores))
+        ahead, behind = np.split(self(np.vstack([scores + shifts, scores - shifts])), 2)
+        sides = np.ma.masked_invalid([ahead - misfits, misfits - behind])
+        return sides.mean(axis=0).filled(0) / DIFFERENCE
+
+
+def sum_of_squares(scores: Array, misfits: Array) -> Array:
+    return np.nan_to_num((scores**2).sum(axis=-1) + (misfits**2).sum(axis=-1), nan=np.inf)
+
+
+def gauss_newton_step(slopes: Array, scores: Array, misfits: Array, damping: float = 0) -> Array:
+    curvature = slopes @ slopes.T + (1 + damping) * np.eye(len(slopes))
+    return -np.linalg.solve(curvature, (misfits @ slopes.T + scores).T).T
+
+
+@frozen
+class LeastSquares(Calibrator):
+    draws: int = option(256, help="how many to return", low=1, high=100_000)
+    iterations: int = option(30, help="the most steps towards the mode", low=1, high=1000)
+
+    def check(self, box: Box, budget: int | None) -> None:
+        if budget is not None:
+            raise InputError("least-squares takes no budget. Limit its work with `iterations` and `draws`")
+
+    def calibrate(self, stage: Stage, bench: Bench) -> Calibration:
+        run = Runs(stage, bench)
+        residuals = Residuals(run)
+        mode, misfits, has_converged = self._mode(residuals, bench)
+        bench.say("drawing")
+        scores = self._draws(residuals, mode, misfits, bench.rng("draws"))
+        points = residuals.points(np.vstack([mode, scores]))
+        table = run.draws(points, run(points))
+
+        notes = []
+        if not has_converged:
+            notes.append(f"The search had not ended after {self.iterations} iterations.")
+        if missed := stage.observations.index[np.abs(misfits) > 3.5].tolist():
+            notes.append(f"The best fit misses {', '.join(missed)} by over 3.5 SD.")
+        fit = pd.DataFrame({"observation": stage.observations.index, "misfit in SD": misfits})
+        return Calibration(
+            table.iloc[1:].reset_index(drop=True),
+            MEANING,
+            figures={"sum_of_squares": float((misfits**2).sum()), "failed_simulations": run.failed},
+            notes=notes,
+            sections=[Section("The best fit", [*run.account(), fit])],
+            tables={"best": table.iloc[:1].drop(columns="verified")},
+        )
+
+    def _mode(self, residuals: Residuals, bench: Bench) -> tuple[Array, Array, bool]:
+        """The scores and misfits at the mode, and whether the search ended by itself."""
+        size = len(residuals.stage.box)
+        trials = np.vstack([np.zeros(size), bench.rng("starts").standard_normal((STARTS, size))])
+        least = np.inf
+        for iteration in range(self.iterations + 1):
+            trial_misfits = residuals(trials)
+            sums = sum_of_squares(trials, trial_misfits)
+            if iteration == 0 and np.isinf(sums).all():
+                raise NothingFits(" ".join(["No start both runs and meets the limits.", *residuals.run.account()]))
+            gain = least - sums.min()
+            if gain > 0:
+                scores, misfits, least = trials[sums.argmin()], trial_misfits[sums.argmin()], sums.min()
+            if gain < LEAST_GAIN:
+                return scores, misfits, True
+            bench.say(f"sum of squares {least:.4g}")
+            slopes = residuals.slopes(scores, misfits)
+            steps = np.array([gauss_newton_step(slopes, scores, misfits, damping) for damping in DAMPINGS])
+            trials = scores + np.vstack([steps, steps / 2])
+        return scores, misfits, False
+
+    def _draws(self, residuals: Residuals, mode: Array, misfits: Array, rng: np.random.Generator) -> Array:
+        """Randomised maximum likelihood: each draw fits observations and priors that are shifted by their errors.
+
+        This is exact for a linear model. All draws use the slopes at the mode. A draw's first step that runs is kept,
+        whatever it gains, or a curved posterior would hold all draws near the mode. A step that is not kept is halved.
+        """
+        slopes = residuals.slopes(mode, misfits)
+        prior_shifts = rng.standard_normal((self.draws, len(mode)))
+        errors = rng.standard_normal((self.draws, len(misfits)))
+        scores, shifted = np.tile(mode, (self.draws, 1)), misfits - errors
+        least, lengths = np.full(self.draws, np.inf), np.ones((self.draws, 1))
+        for _ in range(REFINEMENTS):
+            trials = scores + lengths * gauss_newton_step(slopes, scores - prior_shifts, shifted)
+            trial_shifted = residuals(trials) - errors
+            sums = sum_of_squares(trials - prior_shifts, trial_shifted)
+            kept = sums < least
+            scores[kept], shifted[kept], least[kept] = trials[kept], trial_shifted[kept], sums[kept]
+            lengths[~kept] /= 2
+        return scores
