@@ -39,3 +39,26 @@ def random_courses(count, seed):
     ranges |= {"sbv": (700, 1300), "ras": (1, 2.5), "rmvb@0": (0.2, 1)}
     hearts = pd.DataFrame({name: rng.uniform(*bounds, count) for name, bounds in ranges.items()})
     return hearts.assign(tau_f_plus=0.1 * 500 ** rng.random(count), tau_r_minus=0.1 * 500 ** rng.random(count))
+
+
+def random_patients(count, seed):
+    """Adults of many sizes. From day 0 each lesion comes to a fifth of them, mild to severe, so some have several."""
+    rng = np.random.default_rng(seed)
+    size = rng.uniform(0.7, 1.35, count)
+    spreads = {"hr": (55, 90), "sf_act": (0.055, 0.09), "c3": (0.0008, 0.0025), "cas": (0.7, 1.6), "rap": (0.04, 0.1)}
+    patients = pd.DataFrame({name: rng.uniform(*bounds, count) for name, bounds in spreads.items()})
+    patients["am_ref_lfw"] = 8400 * size ** (2 / 3)
+    patients["vw_lfw"] = 76_000 * size * rng.uniform(0.85, 1.2, count)
+    patients["sbv"] = rng.uniform(900, 1200, count)
+    patients["ras"] = rng.uniform(0.85, 1.15, count) / size
+
+    def lesion(healthy, low, high):
+        return np.where(rng.random(count) < 0.2, rng.uniform(low, high, count), healthy)
+
+    lesions = {"ava": (3.5, 0.5, 1.5), "mva": (5, 0.9, 2), "eroa_mv": (0, 0.1, 0.7), "eroa_av": (0, 0.05, 0.4)}
+    lesions |= {"eroa_tv": (0, 0.1, 0.6), "t_act_lfw": (150, 180, 240), "ischemic_lfw": (0, 0.1, 0.5)}
+    factors = {"ras": (1.1, 1.7), "rap": (2, 10), "sf_act": (0.55, 0.9)}
+    return patients.assign(
+        **{f"{name}@0": lesion(*values) for name, values in lesions.items()},
+        **{f"{name}@0": patients[name] * lesion(1, *bounds) for name, bounds in factors.items()},
+    )

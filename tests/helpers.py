@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import myocast
 from hearts import in_tolerances
 
 TESTS = Path(__file__).parent
@@ -16,6 +18,8 @@ DATA = TESTS.parent.parent / "shared" / "data"
 MONARCH = DATA / "monarch"
 needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real cohorts are not here")
 needs_monarch_files = pytest.mark.skipif(not MONARCH.is_dir(), reason="MONARCH's sample files are not here")
+simulate_jones = partial(myocast.simulate, preset="jones-2024")
+traces_jones = partial(myocast.traces, preset="jones-2024")
 QUICK = {"candidates": 2**14, "runs": 60, "cloud": 2048, "draws": 128}
 
 

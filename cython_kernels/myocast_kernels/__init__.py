@@ -27,7 +27,7 @@ STATUSES: tuple[str, ...] = _build.STATUSES
 REDUCTIONS: list[str] = _build.reduction_names()
 MEASURES: tuple[str, ...] = ("stretch", "stress", "work", "strain", "radial_strain")
 HEART_REPORT = ("hr", "ras", "sbv", "vw_lfw", "vw_rfw", "vw_sw")
-PATCH_REPORT = ("theta_f", "theta_r", "stimulus_f", "stimulus_r")
+PATCH_REPORT = ("theta_f", "theta_r", "stimulus_f", "stimulus_r", "strength", "stiffness")
 
 
 class Law(NamedTuple):

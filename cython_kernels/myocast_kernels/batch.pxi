@@ -82,13 +82,16 @@ cdef class Batch:
         self.tissues = <Tissue*> self.allocate(2 * self.pool * growing * sizeof(Tissue))
         self.predicted_tissues = self.tissues + self.pool * growing
         cdef float* records = <float*> self.allocate(self.pool * size * sizeof(float))
-        cdef Multiplier* multipliers = <Multiplier*> self.allocate(2 * self.pool * growing * sizeof(Multiplier))
+        self.plan.slow_count = (sizeof(Compensation) + growing * sizeof(Muscle)) // sizeof(Slow)
+        cdef Slow* slow = <Slow*> self.allocate(self.pool * self.plan.slow_count * sizeof(Slow))
         for k in range(self.pool):
             c = &self.courses[k]
             c.trial = heart_in(records + k * size, shape)
             c.anchor = heart_in(records + k * size + shape.record, shape)
             c.drift = records + k * size + 2 * shape.record
-            c.multipliers = multipliers + 2 * k * growing
+            c.slow = slow + k * self.plan.slow_count
+            c.compensation = <Compensation*> c.slow
+            c.muscles = <Muscle*> (c.compensation + 1)
             c.history.width = 1 + MEASURES * growing
 
     cdef int run(self) except -1 nogil:
@@ -138,10 +141,10 @@ cdef class Batch:
     cdef int correct_predictions(self, int count) except -1 nogil:
         """Try the law on the first `count` solved courses together, until each multiplier's root is known."""
         cdef int growing = self.plan.growing_count
-        cdef int attempt, k, axis
+        cdef int attempt, k
         cdef Course* c
-        cdef Multiplier* m
-        cdef Tissue* t
+        cdef Muscle* muscle
+        cdef float step
         for k in range(count * growing):
             describe(&self.plan, <Course*> self.solved[k // growing], k % growing, &self.tissues[k])
         for attempt in range(ROOT_TRIALS):
@@ -150,29 +153,28 @@ cdef class Batch:
                 memcpy(self.predicted_tissues, self.tissues, count * growing * sizeof(Tissue))
             for k in range(count * growing):
                 c = <Course*> self.solved[k // growing]
-                m = &c.multipliers[2 * (k % growing)]
-                t = &self.predicted_tissues[k]
-                for axis in range(2):  # reaches of 2 to 1 keep isotropic growth isotropic
-                    narrow(m + axis, attempt, c.trial_day - c.day, self.tissues[k].rate[axis],
-                           (2 - axis) * 2 * self.plan.tolerance)
-                respond(&self.tissues[k], t, m[0].trial, m[1].trial)
+                muscle, step = &c.muscles[k % growing], c.trial_day - c.day
+                # Limits of 2 to 1 keep isotropic growth isotropic.
+                narrow(&muscle.length, attempt, step, self.tissues[k].rate[0], 4 * self.plan.tolerance)
+                narrow(&muscle.thickness, attempt, step, self.tissues[k].rate[1], 2 * self.plan.tolerance)
+                respond(&self.tissues[k], &self.predicted_tissues[k], muscle.length.trial, muscle.thickness.trial)
         return 0
 
     cdef int apply_laws(self, int count) except -1 nogil:
         cdef int growing = self.plan.growing_count
-        cdef int k
+        cdef int k, patch
         cdef Parameters* given
-        cdef float alive
+        cdef float speed
         if self.python_law is not None:
             with gil:
                 self.call_python_law(count)
         for k in range(count * growing):
-            given = self.solved[k // growing].given
+            given, patch = self.solved[k // growing].given, self.plan.growing[k % growing]
             if self.python_law is None:
-                apply_law(&self.plan.law, given, &self.tissues[k])
-            alive = 1 - materials(given)[self.plan.growing[k % growing]].ischemic
-            self.tissues[k].rate[0] = self.tissues[k].rate[0] * alive if alive > 0 else 0
-            self.tissues[k].rate[1] = self.tissues[k].rate[1] * alive if alive > 0 else 0
+                apply_law(&self.plan.law, given, &self.tissues[k], patch >= self.plan.first[LA])
+            speed = given.pace * (1 - materials(given)[patch].ischemic)
+            self.tissues[k].rate[0] = self.tissues[k].rate[0] * speed if speed > 0 else 0
+            self.tissues[k].rate[1] = self.tissues[k].rate[1] * speed if speed > 0 else 0
         return 0
 
     cdef void call_python_law(self, int count) except *:

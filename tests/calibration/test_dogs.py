@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import myocast
-from helpers import MONARCH, QUICK, TESTS, cli, needs_monarch_files
+from helpers import MONARCH, QUICK, TESTS, cli, needs_monarch_files, simulate_jones
 from myocast_plugins.calibration.forecast.draws import saved_study
 
 
@@ -18,7 +18,7 @@ def misfits(run, stages):
     parameters = draws[[name for spec in specs for name in spec["vary"]]]
     assert len(parameters.drop_duplicates()) == 256
     assert draws.verified.all()
-    again = myocast.simulate(
+    again = simulate_jones(
         parameters, ramp=["hr"], set=study["simulator"]["set"], days=[0, 7, 30, 90][: 4 * stages - 3]
     )
     assert again[observations.index].equals(draws[observations.index])
@@ -79,7 +79,7 @@ def test_a_scenario_is_compared_draw_by_draw_and_leaves_the_past_alone(kleavelan
     assert rows["LVEDV@45"].paced.equals(rows["LVEDV@45"].unchanged)
     assert (rows["LVRF@45"].repair == 0).all()
     course = {"hr": 88, "hr@0": 128, "hr@30": 92, "hr@59.999": 87.5, "hr@60": 120}  # the ramp, cut short
-    paced = myocast.simulate(draws, ramp=["hr"], set=course, days=[90])
+    paced = simulate_jones(draws, ramp=["hr"], set=course, days=[90])
     assert rows["LVEDV@90"].paced.to_numpy() == pytest.approx(paced["LVEDV@90"].to_numpy(), rel=0.01)
 
     change = (rows["LVEDV@90"].repair - rows["LVEDV@90"].unchanged).median()
@@ -134,7 +134,7 @@ def test_a_bad_forecast_is_refused(kleaveland, asked, message):
 
 def small_dog(**simulator):
     stage = {"name": "size", "vary": {"sbv": [600, 1200]}, "observations": [{"output": "LVEDV", "mean": 80, "sd": 5}]}
-    return {"simulator": simulator, "calibrator": QUICK | {"waves": 0}, "stage": [stage]}
+    return {"simulator": {"preset": "jones-2024", **simulator}, "calibrator": QUICK | {"waves": 0}, "stage": [stage]}
 
 
 @pytest.mark.parametrize(

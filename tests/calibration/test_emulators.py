@@ -100,7 +100,7 @@ def test_pca_gp_emulates_a_pressure_trace_from_a_few_components():
         {"ras": rng.uniform(0.8, 2, 150), "sf_act": rng.uniform(0.1, 0.2, 150), "sbv": rng.uniform(700, 1200, 150)}
     )
     names = [f"p_lv_t{percent}" for percent in range(1, 101)]
-    traces = myocast.simulate(inputs, outputs=names)[names]
+    traces = myocast.simulate(inputs, preset="jones-2024", outputs=names)[names]
     fitted = PrincipalComponents().fit(inputs[:100], traces[:100], rng)
     mean, variance = fitted.predict(inputs[100:])
     errors = mean - traces[100:]

@@ -169,7 +169,7 @@ def test_the_report_says_what_the_data_pin_down():
 def test_the_synthetic_truth_is_plausible_and_wider_data_give_wider_forecasts():
     truth = {"sf_act": 0.15, "c3": 5.23e-4, "am_ref_lfw": 6000, "vw_lfw": 40800, "sbv": 1000, "ras": 1.1}
     truth |= {"rmvb@0": 0.3, "tau_f_plus": 1, "tau_r_minus": 5}
-    outputs = myocast.simulate(truth, days=[0, 30, 60, 90]).iloc[0]
+    outputs = myocast.simulate(truth, preset="jones-2024", days=[0, 30, 60, 90]).iloc[0]
     spreads = []
     for name in "study", "study-20":
         run = myocast.calibrate(myocast.example("synthetic") / f"{name}.toml", name)

@@ -95,7 +95,13 @@ def test_a_missing_program_is_bad_input():
 def test_one_heart_that_fails_has_no_result():
     impossible = pd.read_csv(EXPECTED / "impossible-inputs.csv").iloc[0]
     assert (
-        "cavity" in cli("simulate", *(f"--set={name}={value}" for name, value in impossible.items()), status=1).stderr
+        "cavity"
+        in cli(
+            "simulate",
+            "--preset=jones-2024",
+            *(f"--set={name}={value}" for name, value in impossible.items()),
+            status=1,
+        ).stderr
     )
 
 

@@ -91,18 +91,18 @@ def test_a_fault_is_named(table, options, message):
         myocast.features(table, "twin", **options)
 
 
-def test_a_twin_is_saved_as_a_run_that_borrows_growth_and_forecasts(kleaveland):
+def test_a_twin_is_saved_as_a_run_that_forecasts():
     pd.concat([NORMAL.assign(id="other", LVEDV=200), NORMAL]).to_csv("cohort.csv", index=False)
     cli("features", "cohort.csv", "--use", "twin", "--patient", "a", "--run", "run", "--out", "twin.csv")
     draws, twin = myocast.load("run").draws(), pd.read_csv("twin.csv").iloc[0]
     for name in "am_ref_lfw", "ras":  # two samplers, one posterior
         quantiles = twin[[f"twin_{name}_lower", f"twin_{name}", f"twin_{name}_upper"]].to_list()
         assert draws[name].quantile([0.05, 0.5, 0.95]).to_list() == pytest.approx(quantiles, rel=0.15)
-    forecast = myocast.forecast("run", [90], borrow=f"{kleaveland.folder}:growth", scenario="leak:rmvb@0=0.5")
+    forecast = myocast.forecast("run", [90], scenario="leak:rmvb@0=0.5")
     growth = forecast.table("forecast").eval("`LVEDV@90` / LVEDV").groupby(forecast.table("forecast").scenario).median()
     assert growth["unchanged"] == pytest.approx(1, abs=0.01)
     assert growth["leak"] > 1.15
-    assert "not validated in people" in " ".join(forecast.summary["answer"])
+    assert "never been tested on individuals" in " ".join(forecast.summary["answer"])
 
 
 def test_a_run_and_its_features_take_one_fit_besides_the_calibration(monkeypatch):

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import myocast
 from hearts import in_tolerances, random_courses, random_hearts
-from helpers import EXPECTED, assert_accurate, cli
+from helpers import EXPECTED, assert_accurate, cli, simulate_jones
 from myocast_kernels import INSTRUCTION_SETS
 
 DAYS = [0, 2, 10, 30, 60, 90]
@@ -14,7 +13,7 @@ DAYS = [0, 2, 10, 30, 60, 90]
 
 def simulated(table, instruction_set, *more):
     environment = os.environ | {"MYOCAST_INSTRUCTION_SET": instruction_set}
-    cli("simulate", "--table", EXPECTED / table, "--out", "out.csv", *more, env=environment)
+    cli("simulate", "--preset", "jones-2024", "--table", EXPECTED / table, "--out", "out.csv", *more, env=environment)
     return pd.read_csv("out.csv")
 
 
@@ -38,7 +37,7 @@ class TestConvergedTables:
 
 @pytest.mark.parametrize(("name", "days"), [("beats", None), ("growth", DAYS)])
 def test_finer_steps_converge_on_the_tables(name, days):
-    result = myocast.simulate(EXPECTED / f"{name}-inputs.csv", days=days, refine=6)
+    result = simulate_jones(EXPECTED / f"{name}-inputs.csv", days=days, refine=6)
     assert in_tolerances(result, pd.read_csv(EXPECTED / f"{name}-expected.csv")).max().max() < 0.25
 
 
@@ -47,7 +46,7 @@ def test_finer_steps_converge_on_the_tables(name, days):
 )
 def test_other_hearts_agree_with_far_finer_steps(name, hearts, days):
     outputs = list(pd.read_csv(EXPECTED / f"{name}-expected.csv").columns)
-    default, fine = (myocast.simulate(hearts, days=days, refine=refine) for refine in (1, 5))
+    default, fine = (simulate_jones(hearts, days=days, refine=refine) for refine in (1, 5))
     assert ((default.status == "ok") == (fine.status == "ok")).mean() > 0.99
     both = (default.status == "ok") & (fine.status == "ok")
     assert_accurate(default[both], fine.loc[both, outputs])
@@ -68,7 +67,7 @@ def test_growth_follows_its_equation():
             )
         )
         others = {"am_ref_rfw": 8160, "am_ref_la": 4200, "am_ref_ra": 3060}
-        return myocast.simulate(set=sizes | others | settings, outputs=measures, refine=4)[measures].to_numpy()[0]
+        return simulate_jones(set=sizes | others | settings, outputs=measures, refine=4)[measures].to_numpy()[0]
 
     set_points = peaks(np.ones(4), {})
 
@@ -84,5 +83,5 @@ def test_growth_follows_its_equation():
         k3 = rates(theta + k2 / 2)
         theta = theta + (k1 + 2 * k2 + 2 * k3 + rates(theta + k3)) / 6
     names = ["theta_f_lfw@20", "theta_f_sw@20", "theta_r_lfw@20", "theta_r_sw@20"]
-    result = myocast.simulate(set={"rmvb@0": 0.4, "tau_f_plus": 2, "tau_r_minus": 8}, outputs=names)
+    result = simulate_jones(set={"rmvb@0": 0.4, "tau_f_plus": 2, "tau_r_minus": 8}, outputs=names)
     assert result[names].to_numpy()[0] == pytest.approx(theta, rel=0.003)

@@ -2,17 +2,18 @@ import numpy as np
 import pytest
 
 import myocast
+from helpers import simulate_jones, traces_jones
 from myocast_plugins.heart.triseg.laws import LAWS
 
 
 def heart(settings=None, **request):
-    row = myocast.simulate(set=settings, outputs="all", **request).iloc[0]
+    row = simulate_jones(set=settings, outputs="all", **request).iloc[0]
     assert row.status == "ok"
     return row
 
 
 def test_more_preload_gives_more_stroke_volume():
-    assert (np.diff(myocast.simulate({"sbv": [600, 800, 1000, 1200]}).LVSV) > 1).all()
+    assert (np.diff(simulate_jones({"sbv": [600, 800, 1000, 1200]}).LVSV) > 1).all()
 
 
 @pytest.mark.parametrize("law", LAWS)
@@ -79,15 +80,15 @@ def transverse(patch):
 
 def test_a_python_law_gives_what_the_compiled_one_does():
     request = {"set": {"rmvb@0": 0.3}, "days": [90]}
-    own = myocast.simulate({"speed": [0.5, 2]}, custom_law=transverse, law_parameters={"speed": 1}, **request)
-    built_in = myocast.simulate({"tau_f_plus": [2, 0.5]}, **request)
+    own = simulate_jones({"speed": [0.5, 2]}, custom_law=transverse, law_parameters={"speed": 1}, **request)
+    built_in = simulate_jones({"tau_f_plus": [2, 0.5]}, **request)
     assert own["LVEDV@90"].to_numpy() == pytest.approx(built_in["LVEDV@90"], rel=2e-3)
 
 
 def test_a_broken_python_law_is_named_and_nan_fails_its_row():
     with pytest.raises(myocast.InputError, match=r"custom_law.*strech"):
-        myocast.simulate(custom_law=lambda patch: (patch.strech, 0), days=[10])
-    assert myocast.simulate(custom_law=lambda patch: (np.nan, 0), days=[10]).status[0].startswith("growth failure")
+        simulate_jones(custom_law=lambda patch: (patch.strech, 0), days=[10])
+    assert simulate_jones(custom_law=lambda patch: (np.nan, 0), days=[10]).status[0].startswith("growth failure")
 
 
 @pytest.mark.parametrize(("leak", "fraction"), {"rmvb": "LVRF", "rtvb": "RVRF", "rcsb": "AVRF", "rcpb": "PVRF"}.items())
@@ -101,7 +102,7 @@ def test_each_valve_leaks_on_its_own(leak, fraction):
 
 @pytest.mark.parametrize("stenosis", ["rmv", "rtv", "rcs", "rcp"])
 def test_each_stenosis_sets_its_own_valves_gradient(stenosis):
-    beat = myocast.traces(set={stenosis: 0.2})
+    beat = traces_jones(set={stenosis: 0.2})
     valves = {"rmv": "la lv mv", "rtv": "ra rv tv", "rcs": "lv as av", "rcp": "rv ap pv"}
     resistances = {"rmv": 0.025, "rtv": 0.025, "rcs": 0.09, "rcp": 0.02} | {stenosis: 0.2}
     for name, (before, after, valve) in zip(valves, map(str.split, valves.values()), strict=True):
@@ -113,7 +114,7 @@ def test_the_pericardium_limits_filling_by_laplaces_law():
     free, held = heart(), heart({"pericardium": 1, "prestretch": 0.95})
     assert held["LVEDV"] < 0.95 * free["LVEDV"]
     assert held["RAP"] > free["RAP"]
-    beat = myocast.traces(set={"pericardium": 1, "prestretch": 0.95})
+    beat = traces_jones(set={"pericardium": 1, "prestretch": 0.95})
     walls = 40.8 + 3.18 * 10.3 + 8.16 * 3.4 + (4.2 + 3.06) * 3.9
     volume = (beat[["V_la", "V_lv", "V_ra", "V_rv"]].sum(axis=1) + walls)[beat.p_pericardium > 1]
     stress = beat.p_pericardium[volume.index] / 7500.62 * np.cbrt(750 * volume / np.pi) / 2
@@ -137,11 +138,11 @@ def test_regulation_holds_its_targets_during_growth(targets):
 
 
 def test_targets_out_of_reach_get_a_status():
-    assert myocast.simulate(set={"map_target": 90, "co_target": 50}).status[0] != "ok"
+    assert simulate_jones(set={"map_target": 90, "co_target": 50}).status[0] != "ok"
 
 
-def test_an_infarct_neither_contracts_nor_grows():
-    row = heart({"ischemic_p5@0": 1, "ischemic_p11@0": 1}, preset="canine-16", days=[0, 30])
+def test_without_scarring_an_infarct_neither_contracts_nor_grows():
+    row = heart({"ischemic_p5@0": 1, "ischemic_p11@0": 1, "tau_scar": np.inf}, preset="canine-16", days=[0, 30])
     assert row["strain_p5@0"] > 0 > row["strain_p1@0"]
     assert row["LVEF@0"] < row["LVEF"] - 0.03
     assert row["theta_f_p5@30"] == row["theta_r_p5@30"] == 1 < row["theta_f_p1@30"]
@@ -155,7 +156,7 @@ def test_a_block_shifts_work_to_the_late_wall_and_pacing_undoes_it():
 
 
 def test_outputs_agree_with_the_traces():
-    row, beat = heart(preset="human"), myocast.traces(preset="human", refine=2)
+    row, beat = heart(preset="human"), traces_jones(preset="human", refine=2)
     step = beat.time[0]
     assert row["LVET"] == pytest.approx(step * (beat.q_av > 0).sum(), abs=step)
     assert row["AVO"] == pytest.approx(beat.time[beat.q_av > 0].min(), abs=step)
@@ -164,7 +165,7 @@ def test_outputs_agree_with_the_traces():
     assert row["EA"] == pytest.approx(beat.q_mv[beat.time > 300].max() / beat.q_mv[beat.time < 300].max(), rel=0.03)
     assert row["LAMaxV"] == pytest.approx(beat.V_la.max(), rel=0.005)
     assert row["LVEDVi"] == pytest.approx(row["LVEDV"] / 1.9)
-    assert myocast.simulate(preset="human", outputs="p_lv_t40").p_lv_t40[0] == pytest.approx(beat.p_lv[79], rel=0.005)
+    assert simulate_jones(preset="human", outputs="p_lv_t40").p_lv_t40[0] == pytest.approx(beat.p_lv[79], rel=0.005)
 
 
 def test_mass_is_the_walls_volume():

@@ -9,7 +9,7 @@ import pytest
 
 import myocast
 import myocast_kernels
-from helpers import EXPECTED, MONARCH, assert_accurate, cli, needs_monarch_files
+from helpers import EXPECTED, MONARCH, assert_accurate, cli, needs_monarch_files, simulate_jones, traces_jones
 from myocast.reporting.page import drawn
 from myocast_plugins.calibration.observations import read_observations
 from myocast_plugins.heart.triseg import TriSeg
@@ -17,7 +17,7 @@ from myocast_plugins.heart.triseg import TriSeg
 
 def volume(settings, day=None, **request):
     name = "LVEDV" if day is None else f"LVEDV@{day}"
-    return myocast.simulate(set=settings, outputs=[name], days=[], growing=[], **request)[name][0]
+    return simulate_jones(set=settings, outputs=[name], days=[], growing=[], **request)[name][0]
 
 
 def close_to(value):
@@ -44,12 +44,14 @@ def test_other_walls_follow_the_left_free_wall_at_baseline_only():
     explicit = {"am_ref_rfw": 1.36 * 7000, "am_ref_sw": 0.53 * 7000, "am_ref_la": 4900, "am_ref_ra": 3570}
     assert volume({"am_ref_lfw": 7000}) == volume({"am_ref_lfw": 7000} | explicit)
     unfollowed = {"am_ref_rfw": 8160, "am_ref_sw": 3180, "am_ref_la": 4200, "am_ref_ra": 3060}
-    for preset in "canine", "canine-16":
-        assert volume({"am_ref_lfw@0": 7000}, 0, preset=preset) == close_to(volume({"am_ref_lfw": 7000} | unfollowed))
+    for patches in None, {"lfw": 11, "sw": 5}:
+        assert volume({"am_ref_lfw@0": 7000}, 0, patches=patches) == close_to(volume({"am_ref_lfw": 7000} | unfollowed))
 
 
 def test_a_preset_can_be_a_file():
-    Path("mine.toml").write_text('base = "human"\nramp = ["hr"]\n[set]\nras = 1.2\n"hr@0" = 60\n"hr@10" = 80\n')
+    Path("mine.toml").write_text(
+        'base = "human"\nramp = ["hr"]\n[set]\npace = 0\nras = 1.2\n"hr@0" = 60\n"hr@10" = 80\n'
+    )
     assert volume({}, 5, preset="mine.toml") == close_to(volume({"ras": 1.2, "hr": 70}, preset="human"))
     assert volume({"hr@2": 90}, 20, preset="mine.toml") == close_to(volume({"ras": 1.2, "hr": 90}, preset="human"))
 
@@ -77,7 +79,7 @@ def test_a_preset_can_be_a_file():
 )
 def test_bad_requests_are_named(request_, message):
     with pytest.raises(myocast.InputError, match=message):
-        myocast.simulate(**request_)
+        simulate_jones(**request_)
 
 
 def test_plots_and_traces_from_the_command_line():
@@ -103,9 +105,7 @@ def test_plots_and_traces_from_the_command_line():
 class TestMonarchFiles:
     def test_single_beats(self):
         expected = pd.read_csv(EXPECTED / "monarch-files.csv")
-        results = pd.concat(
-            [myocast.simulate(preset=MONARCH / name) for name in expected.pop("file")], ignore_index=True
-        )
+        results = pd.concat([simulate_jones(preset=MONARCH / name) for name in expected.pop("file")], ignore_index=True)
         assert_accurate(results, expected)
 
     def edited(self, change):
@@ -120,33 +120,31 @@ class TestMonarchFiles:
             file["Growth"] |= {"dt": 1, "f_gmax_pos_l": file["Growth"].pop("fgmax_f_plus") / 2, "s_50_neg_r": 0.25}
 
         request = {"days": [28], "outputs": ["LVEDV", "LVEDVi"]}
-        older = myocast.simulate(preset=self.edited(change), **request).iloc[0]
-        ours = myocast.simulate(preset=MONARCH / "oomen2022.json", set={"fgmax_f_plus": 0.05}, **request).iloc[0]
+        older = simulate_jones(preset=self.edited(change), **request).iloc[0]
+        ours = simulate_jones(preset=MONARCH / "oomen2022.json", set={"fgmax_f_plus": 0.05}, **request).iloc[0]
         assert (older["LVEDV@28"], older["LVEDVi@28"]) == pytest.approx((ours["LVEDV@28"], 2 * ours["LVEDV@28"]))
 
     def test_the_hybrid_law_grows_as_in_monarch(self):
         file = json.loads((MONARCH / "canine_vo.json").read_text())
         file["Growth"] |= {"type": "transverse_hybrid", "tau_f+": 10, "tau_r-": 20}
         Path("hybrid.json").write_text(json.dumps(file))
-        grown = myocast.simulate(preset="hybrid.json", outputs=["LVEDV@90", "EDWthLfw@90"]).iloc[0]
+        grown = simulate_jones(preset="hybrid.json", outputs=["LVEDV@90", "EDWthLfw@90"]).iloc[0]
         assert (grown["LVEDV@90"], grown["EDWthLfw@90"]) == pytest.approx((104.5, 4.51), rel=0.015)  # in steps of a day
 
     def test_bundle_branch_block(self):
         preset = self.edited(lambda file: file["Heart"].update(t_act=file["Growth"]["t_act"][1]["t_act"]))
-        assert_accurate(
-            myocast.simulate(preset=preset), pd.DataFrame({"LVEDV": [104.07], "LVESV": 64.76, "MAP": 34.43})
-        )
+        assert_accurate(simulate_jones(preset=preset), pd.DataFrame({"LVEDV": [104.07], "LVESV": 64.76, "MAP": 34.43}))
 
     def test_the_schedule_dilates_until_pacing_and_shrinks_after(self):
         days = [0, 20, 55, 59, 80, 113]
-        row = myocast.simulate(preset=MONARCH / "oomen2022.json", days=days).iloc[0]
+        row = simulate_jones(preset=MONARCH / "oomen2022.json", days=days).iloc[0]
         volumes = [row[f"LVEDV@{day}"] for day in days]
         assert volumes[:3] == sorted(volumes[:3])
         assert volumes[2:] == sorted(volumes[2:], reverse=True)
         assert volumes[2] > 1.1 * volumes[0]
 
     def test_a_constant_series_does_not_undo_a_setting(self):
-        row = myocast.simulate(preset=MONARCH / "human.json", set={"hr": 60}, days=[30]).iloc[0]
+        row = simulate_jones(preset=MONARCH / "human.json", set={"hr": 60}, days=[30]).iloc[0]
         assert row["LVEDV@30"] == row["LVEDV"]
 
     @pytest.mark.parametrize(
@@ -154,14 +152,13 @@ class TestMonarchFiles:
         [
             (lambda file: file["Growth"].update(type="magic"), "Growth: unknown type 'magic'"),
             (lambda file: file["Circulation"].update(baroreflex=1), "cannot honour .* 'baroreflex'"),
-            (lambda file: file["Growth"].update(growing_walls=[0, 3]), "growing wall 'la'"),
             (lambda file: file["Growth"]["t_act"][1].update(t_init=59), "t_init is 59, but must be an index"),
             (lambda file: file["Heart"]["tad"].pop(), "tad must be a list of 23"),
         ],
     )
     def test_what_cannot_be_honoured_is_refused_by_name(self, change, message):
         with pytest.raises(myocast.InputError, match=message):
-            myocast.simulate(preset=self.edited(change))
+            simulate_jones(preset=self.edited(change))
 
     def test_wide_observation_tables(self):
         acute, limits = read_observations(MONARCH / "kleaveland_baselineacute.csv")
@@ -173,24 +170,24 @@ class TestMonarchFiles:
 
 
 def test_a_short_memory_lasts_for_years():
-    row = myocast.simulate(set={"rmvb@0": 0.5, "t_mem": 2}, days=[90, 3650], outputs=["LVEDV"]).iloc[0]
+    row = simulate_jones(set={"rmvb@0": 0.5, "t_mem": 2}, days=[90, 3650], outputs=["LVEDV"]).iloc[0]
     assert row.status == "ok"
     assert row["LVEDV@3650"] == pytest.approx(row["LVEDV@90"], rel=0.01)
 
 
 def test_a_late_failure_keeps_the_earlier_days_and_names_its_chamber():
-    block = {"preset": "human-16", "set": {"t_act_lfw@0": 220}, "outputs": ["LVEDV"]}
-    row = myocast.simulate(days=[30, 90], **block).iloc[0]
-    assert row.status.startswith("empty cavity: right ventricle, on day 5")
-    assert row["LVEDV@30"] == myocast.simulate(days=[30], **block)["LVEDV@30"][0]
+    block = {"set": {"sf_act_rfw@0": 0.15, "sf_act_rfw@100": 1.5}, "ramp": ["sf_act"], "outputs": ["LVEDV"]}
+    row = simulate_jones(days=[2, 90], **block).iloc[0]
+    assert row.status.startswith("empty cavity: right ventricle, on day ")
+    assert row["LVEDV@2"] == simulate_jones(days=[2], **block)["LVEDV@2"][0]
     assert pd.isna(row["LVEDV@90"])
 
 
 def test_ea_is_an_elastance_and_never_the_mitral_ratio():
-    row = myocast.simulate(outputs=["Ea", "LVESP", "LVSV"]).iloc[0]
+    row = simulate_jones(outputs=["Ea", "LVESP", "LVSV"]).iloc[0]
     assert row.Ea == pytest.approx(row.LVESP / row.LVSV)
     with pytest.raises(myocast.InputError, match="unknown output 'ea'"):
-        myocast.simulate(outputs=["ea"])
+        simulate_jones(outputs=["ea"])
 
 
 @pytest.mark.parametrize(("request_", "eyes"), [({"preset": "human-16"}, 2), ({"patches": {"lfw": 11, "sw": 5}}, 0)])
@@ -201,12 +198,12 @@ def test_only_aha_segments_are_drawn_as_a_bulls_eye(request_, eyes):
 
 def test_traces_and_plots_refuse_what_simulate_refuses():
     with pytest.raises(myocast.InputError, match="does not use fgmax_f_plus"):
-        myocast.traces(set={"fgmax_f_plus": 0.2})
+        traces_jones(set={"fgmax_f_plus": 0.2})
     with pytest.raises(myocast.InputError, match="hr is -5"):
         myocast.plot({"hr": -5}, out="heart.png")
     with pytest.raises(myocast.InputError, match="are for a custom_law"):
-        myocast.simulate(law_parameters={"gain": 1})
-    assert myocast.traces({"hr": [-5, 80]}).row.unique().tolist() == [1]
+        simulate_jones(law_parameters={"gain": 1})
+    assert traces_jones({"hr": [-5, 80]}).row.unique().tolist() == [1]
 
 
 def test_the_kernel_imports_where_only_the_baseline_is_built():

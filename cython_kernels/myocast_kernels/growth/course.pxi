@@ -9,7 +9,7 @@ cdef enum Phase:
 cdef enum:
     MOST_ATTEMPTS = 2000  # between two changes or, with a fading set point, within MEMORIES times t_mem
     MEMORIES = 10
-    PATCH_REPORT = 4  # theta_f, theta_r and their stimuli
+    PATCH_REPORT = 6  # theta_f, theta_r, their stimuli, and the factors on strength and stiffness
     HEART_REPORT = 6  # hr, ras and sbv after regulation, and the ventricular walls' volumes
 
 
@@ -22,7 +22,7 @@ cdef struct Plan:
     int periods, day_count
     int* growing  # patches
     int* growth_probes  # for each: highest stretch, lowest stretch, peak stress, work; -1 where the law needs none
-    int growing_count
+    int growing_count, slow_count
     Law law
     float tolerance
     Shape* shape
@@ -40,7 +40,10 @@ cdef struct Course:
     Heart trial  # first, so that a finished heart leads back to its course
     Heart anchor  # the steady state on `day`
     float* drift  # of the state over the last step, per day
-    Multiplier* multipliers  # fibre and radial, of each growing patch
+    Slow* slow  # all the slow variables, which are those of the next two
+    Compensation* compensation
+    Muscle* muscles  # of each growing patch
+    Normal normal
     History history
     Phase phase
     int row, period, next_day, attempts
@@ -56,29 +59,33 @@ cdef inline double period_end(Plan* plan, Course* c) noexcept nogil:
     return plan.knots[c.period + 1] if c.period + 1 < plan.periods else INFINITY
 
 
+cdef inline float old_infarct(Plan* plan, Course* c, int patch) noexcept nogil:
+    """The share of a growing patch that was ischemic at baseline. It is taken as healed, and changes no more."""
+    cdef float* baseline = plan.starts + <size_t> c.row * plan.periods * plan.shape.parameters
+    return materials(<Parameters*> baseline)[plan.growing[patch]].ischemic
+
+
 cdef void set_parameters(Plan* plan, Course* c) noexcept nogil:
-    """The trial heart's parameters on the trial day, at its predicted size."""
+    """The trial heart's parameters on the trial day, as it is predicted to have remodelled."""
     cdef float* given = <float*> c.trial.given
     cdef float* start = period_row(plan.starts, plan, c)
     cdef float* end = period_row(plan.ends, plan, c)
-    cdef Material* material
     cdef int k
     cdef float share = (c.trial_day - plan.knots[c.period]) / (period_end(plan, c) - plan.knots[c.period])
     memcpy(given, end if share == 1 else start, plan.shape.parameters * sizeof(float))
     if 0 < share < 1:
         for k in range(plan.shape.parameters):
             given[k] += pick(end[k] != start[k], share * (end[k] - start[k]), 0)
+    compensate(c.trial.given, c.compensation)
     for k in range(plan.growing_count):
-        material = &materials(c.trial.given)[plan.growing[k]]
-        material.am_ref *= expf(c.multipliers[2 * k].predicted)
-        material.vw *= expf(c.multipliers[2 * k].predicted + c.multipliers[2 * k + 1].predicted)
+        remodel(c.trial.given, &c.muscles[k], &materials(c.trial.given)[plan.growing[k]], old_infarct(plan, c, k))
 
 
 cdef void begin_course(Plan* plan, Course* c, int row) noexcept nogil:
     c.row, c.phase = row, BASELINE
     c.period = c.next_day = c.history.count = 0
     c.day = c.trial_day = 0
-    memset(c.multipliers, 0, 2 * plan.growing_count * sizeof(Multiplier))
+    memset(c.slow, 0, plan.slow_count * sizeof(Slow))
     memset(c.trial.search, 0, sizeof(Search))
     set_parameters(plan, c)
     begin_search(&c.trial, nearby=False)
@@ -86,12 +93,12 @@ cdef void begin_course(Plan* plan, Course* c, int row) noexcept nogil:
 
 cdef void prepare(Plan* plan, Course* c, Phase phase, double day) noexcept nogil:
     """Set up the trial heart for a day."""
-    cdef Multiplier* m
+    cdef Slow* m
     cdef int k
     cdef float ahead = day - c.day
     c.phase, c.trial_day = phase, day
-    for k in range(2 * plan.growing_count):
-        m = &c.multipliers[k]
+    for k in range(plan.slow_count):
+        m = &c.slow[k]
         m.predicted = interpolate(m, -ahead, c.last_step) if ahead < 0 else predict(m, ahead, c.last_step)
     copy_heart(&c.trial, &c.anchor, plan.shape)
     set_parameters(plan, c)
@@ -141,8 +148,8 @@ cdef Measures measure(Plan* plan, Heart* heart, int patch) noexcept nogil:
 cdef void describe(Plan* plan, Course* c, int patch, Tissue* t) noexcept nogil:
     """A growing patch of the solved trial heart."""
     t.day = c.trial_day
-    t.theta_f = expf(c.multipliers[2 * patch].predicted)
-    t.theta_r = expf(c.multipliers[2 * patch + 1].predicted)
+    t.theta_f = theta_f(c.trial.given, &c.muscles[patch])
+    t.theta_r = theta_r(c.trial.given, &c.muscles[patch])
     t.now = t.set_point = measure(plan, &c.trial, patch)
     if c.history.count:
         set_point(&c.history, patch, c.trial_day, c.trial.given.t_mem, &t.now, &t.set_point)
@@ -171,6 +178,7 @@ cdef void report(Plan* plan, Course* c, int slot) noexcept nogil:
         describe(plan, c, k, &t)
         out[0], out[1] = t.theta_f, t.theta_r
         out[2], out[3] = stimulus(plan.law.fibre, &t), stimulus(plan.law.radial, &t)
+        out[4], out[5] = strength(c.trial.given, &c.muscles[k]), stiffness(c.trial.given, &c.muscles[k])
         out += PATCH_REPORT
     for k in range(plan.wanted_count):
         out[k] = c.trial.readings[plan.wanted[k]]
@@ -194,15 +202,46 @@ cdef void retreat(Plan* plan, Course* c, float factor, Status status) noexcept n
         go_on(plan, c)
 
 
+cdef inline void step_relaxing(Course* c, Slow* m, Relaxation relaxation) noexcept nogil:
+    if c.phase == CHANGE:
+        restart(m, relaxation_rate(m, relaxation))
+    else:
+        relax(m, relaxation, c.trial_day - c.day, c.last_step)
+
+
+cdef void step_slow_variables(Plan* plan, Course* c, Tissue* tissue) noexcept nogil:
+    """From the solved trial heart, find each one's rate after a change, or its correction after a step."""
+    cdef Parameters* given = c.trial.given
+    cdef Muscle* muscle
+    cdef float infarcted
+    cdef bint in_rv
+    cdef int k
+    step_relaxing(c, &c.compensation.constriction, baroreflex(&c.trial, &c.normal))
+    step_relaxing(c, &c.compensation.retention, fluid_retention(&c.trial, &c.normal))
+    for k in range(plan.growing_count):
+        muscle = &c.muscles[k]
+        if c.phase == CHANGE:
+            restart(&muscle.length, tissue[k].rate[0])
+            restart(&muscle.thickness, tissue[k].rate[1])
+        else:
+            muscle.length.correction = root(&muscle.length)
+            muscle.thickness.correction = root(&muscle.thickness)
+        in_rv = plan.first[RFW] <= plan.growing[k] < plan.first[RFW + 1]
+        step_relaxing(c, &muscle.weakness, weakening(given, muscle, in_rv))
+        step_relaxing(c, &muscle.fibrosis, fibrosis(given, muscle))
+        infarcted = materials(given)[plan.growing[k]].ischemic - old_infarct(plan, c, k)
+        step_relaxing(c, &muscle.scar, scarring(given, &muscle.scar, infarcted))
+
+
 cdef int after_change(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
     """Start the ODE anew from the law's rates, unless the change was only a bend in a ramp."""
     cdef float fastest = 0
     cdef int k
     if c.period == 1 or not is_solved(plan, c):
-        for k in range(2 * plan.growing_count):
-            restart(&c.multipliers[k], tissue[k // 2].rate[k % 2])
-            fastest = larger(fastest, fabsf(c.multipliers[k].rate))
-            if not isfinite(c.multipliers[k].rate):
+        step_slow_variables(plan, c, tissue)
+        for k in range(plan.slow_count):
+            fastest = larger(fastest, fabsf(c.slow[k].rate))
+            if not isfinite(c.slow[k].rate):
                 fail(plan, c, GROWTH_FAILURE)
                 return 0
         c.step, c.last_step = smaller(4 * plan.tolerance / fastest, 5), 0
@@ -212,13 +251,14 @@ cdef int after_change(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
     return 0
 
 
-cdef int after_step(Plan* plan, Course* c) except -1 nogil:
+cdef int after_step(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
     cdef double step = c.trial_day - c.day
     cdef float error = 1e-3
     cdef float size
     cdef int k
-    for k in range(2 * plan.growing_count):
-        size = fabsf(correction(&c.multipliers[k])) / plan.tolerance
+    step_slow_variables(plan, c, tissue)
+    for k in range(plan.slow_count):
+        size = fabsf(c.slow[k].correction) / plan.tolerance
         error = larger(error, size) if size == size else INFINITY
     if c.day > c.counted_from + MEMORIES * c.anchor.given.t_mem:  # t_mem limits the step, however smooth the course
         c.attempts, c.counted_from = 0, c.day
@@ -228,8 +268,8 @@ cdef int after_step(Plan* plan, Course* c) except -1 nogil:
     elif error > 1:
         retreat(plan, c, larger(0.7 / sqrtf(error), 0.1), GROWTH_FAILURE)
     else:
-        for k in range(2 * plan.growing_count):
-            accept(&c.multipliers[k], step, c.last_step)
+        for k in range(plan.slow_count):
+            accept(&c.slow[k], step, c.last_step)
         for k in range(2 * plan.shape.tracks):
             c.drift[k] = (c.trial.state[k] - c.anchor.state[k]) / step
         c.last_step = step
@@ -254,12 +294,13 @@ cdef int advance(Plan* plan, Course* c, Tissue* tissue) except -1 nogil:
     elif c.phase == CHANGE:
         after_change(plan, c, tissue)
     elif c.phase == STEP:
-        after_step(plan, c)
+        after_step(plan, c, tissue)
     elif c.phase == REPORT:
         c.next_day += 1
         report(plan, c, c.next_day)
         go_on(plan, c)
     else:
+        c.normal = Normal(c.trial.readings[MEAN_ARTERIAL], c.trial.readings[MEAN_FLOW], c.trial.given.hr)
         report(plan, c, 0)
         if plan.day_count:
             anchor(plan, c)

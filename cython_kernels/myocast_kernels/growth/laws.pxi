@@ -25,7 +25,7 @@ cdef enum Stimulus:
 
 
 cdef enum Response:
-    LINEAR  # d theta / dt = s / tau
+    LINEAR  # d theta / dt = (s - turnover ln theta) / tau
     HILL  # d ln theta / dt = fgmax H(s)
     TIMED_HILL  # d theta / dt = H(s) / tau
 
@@ -98,24 +98,28 @@ cdef Constants constants(Parameters* p, int axis, bint grows) noexcept nogil:
 cdef float response(Law* law, Parameters* given, int axis, float s, float theta) noexcept nogil:
     """d ln theta / dt along the fibre (axis 0) or radially (axis 1)."""
     cdef Constants c = constants(given, axis, s >= 0)
-    cdef float rate
-    if s == 0:
-        return 0
+    cdef float turnover = given.turnover_r if axis else given.turnover_f
+    cdef float drive = s if law.response == LINEAR or s == 0 else hill(s, c.n, c.s50)
+    if law.limited:
+        drive *= limiter(theta, c.lowest, c.highest, given.gamma)
     if law.response == HILL:
-        rate = c.fgmax * hill(s, c.n, c.s50)
-    else:
-        rate = (s if law.response == LINEAR else hill(s, c.n, c.s50)) / (c.tau * theta)
-    return rate * limiter(theta, c.lowest, c.highest, given.gamma) if law.limited else rate
+        return c.fgmax * drive
+    if law.response == LINEAR and turnover > 0:  # what has grown is broken down again, unless a stimulus upholds it
+        drive -= turnover * logf(theta)
+    return drive / (constants(given, axis, drive >= 0).tau * theta)
 
 
-cdef void apply_law(Law* law, Parameters* given, Tissue* t) noexcept nogil:
-    cdef float s = stimulus(law.fibre, t)
+cdef void apply_law(Law* law, Parameters* given, Tissue* t, bint atrial) noexcept nogil:
+    cdef float s = stimulus(law.fibre, t) * pick(atrial, given.atrial_growth_f, 1)
     if law.direction == VOLUMETRIC:
         t.rate[1] = response(law, given, 0, s, t.theta_f * t.theta_r) / 3
         t.rate[0] = 2 * t.rate[1]
         return
+    if law.response == LINEAR and given.cross_growth > 0:  # or a thickened wall, being less stretched, would shrink
+        s += given.cross_growth * logf(t.theta_r)
     t.rate[0] = response(law, given, 0, s, t.theta_f)
     if law.direction == PROPORTIONAL:
         t.rate[1] = 0.5 * given.fr_ratio * t.rate[0]
     else:
-        t.rate[1] = response(law, given, 1, stimulus(law.radial, t), t.theta_r)
+        s = stimulus(law.radial, t) * pick(atrial, given.atrial_growth_r, 1)
+        t.rate[1] = response(law, given, 1, s, t.theta_r)

@@ -8,7 +8,7 @@ cdef void balance(Block* b) noexcept nogil:
     cdef Side* left = &b.side[LEFT]
     cdef Side* right = &b.side[RIGHT]
     cdef int i
-    cdef float vv, vy, yy, per_det, by_v, by_y, y, reach, dv, dy
+    cdef float vv, vy, yy, per_det, by_v, by_y, y, step_limit, dv, dy
     for i in range(LANES):
         vv = lfw.by_vv[i] + rfw.by_vv[i] + sw.by_vv[i]
         vy = lfw.by_vy[i] + rfw.by_vy[i] + sw.by_vy[i]
@@ -20,8 +20,8 @@ cdef void balance(Block* b) noexcept nogil:
         by_v = lfw.by_v[i] + rfw.by_v[i] + sw.by_v[i]
         by_y = lfw.by_y[i] + rfw.by_y[i] + sw.by_y[i]
         y = extrapolated(&b.radius, i)
-        reach = 0.2 * y * y * y
-        dv = b.septum_shift[i] = clip(-(vv * by_v + vy * by_y), -reach, reach)
+        step_limit = 0.2 * y * y * y
+        dv = b.septum_shift[i] = clip(-(vv * by_v + vy * by_y), -step_limit, step_limit)
         dy = b.radius_shift[i] = clip(-(vy * by_v + yy * by_y), -0.07 * y, 0.07 * y)
 
         left.septum_by_volume[i] = vv * lfw.by_vv[i] + vy * lfw.by_vy[i]

@@ -62,12 +62,17 @@ cdef struct Wall:
 cdef struct Chamber:
     # The pressure, linear in the volume about a trial volume.
     Lanes volume, pressure, elastance
+    Lanes per_closing_volume
 
 
 cdef struct Valve:
-    Lanes forward, backward  # conductances
+    Track jet_drop  # the drop, kept from step to step only where there is an orifice
     Lanes drop  # of pressure, in the forward direction
+    Lanes forward, backward  # conductances in this step
+    Lanes resistance, leak_conductance  # the linear parts
+    Lanes per_open_area, leak_area  # the orifices
     Lanes backflow
+    bint has_leak_orifice  # whether any heart has had one
 
 
 cdef struct Side:
@@ -99,3 +104,4 @@ cdef struct Block:
     Patch* patches
     int first[WALLS + 1]  # a wall's patches are first[wall] to first[wall + 1]
     bint enclosed  # whether any heart has had a pericardium
+    bint resists_closing, has_orifices  # likewise

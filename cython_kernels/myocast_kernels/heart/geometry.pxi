@@ -52,7 +52,7 @@ cdef void guess_state(Heart* heart, Shape* shape, int* first) noexcept nogil:
         blood -= u.cavity[side][0] + u.cavity[side][1]
 
     # Each vessel's volume for a unit flow, with venous pressures that rise with the load. Only speed depends on it.
-    cdef float systemic_veins = 3 * given.rtv
+    cdef float systemic_veins = 3 * given.rtv + pick(isinf(given.tva), 0, 0.04 * given.ras + given.rvs)
     cdef float pulmonary_veins = 12 * given.rmv * (1 + 0.1 * given.ras / given.rmvb) + 0.08 * given.ras
     cdef float[4] share = [given.cvp * pulmonary_veins, given.cas * (given.ras + systemic_veins),
                            given.cvs * systemic_veins, given.cap * (given.rap + pulmonary_veins)]

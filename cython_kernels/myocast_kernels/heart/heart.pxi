@@ -84,7 +84,8 @@ cdef inline void copy_heart(Heart* copy, Heart* original, Shape* shape) noexcept
 cdef enum:  # the order of the tracks in a state
     HEIGHT_TRACKS = VOLUMES
     RADIUS_TRACK = VOLUMES + 3
-    PATCH_TRACKS  # stretch, length and contractility of each patch
+    DROP_TRACKS  # over each valve
+    PATCH_TRACKS = VOLUMES + 8  # stretch, length and contractility of each patch
 
 
 cdef void list_tracks(Block* b, Track** tracks) noexcept nogil:
@@ -94,5 +95,7 @@ cdef void list_tracks(Block* b, Track** tracks) noexcept nogil:
     for k in range(3):
         tracks[HEIGHT_TRACKS + k] = &b.wall[k].height
     tracks[RADIUS_TRACK] = &b.radius
+    for k in range(4):
+        tracks[DROP_TRACKS + k] = &valve_at(b, k).jet_drop
     for k in range(3 * b.first[WALLS]):
         tracks[PATCH_TRACKS + k] = &b.patches[k // 3].stretch + k % 3

@@ -3,27 +3,33 @@
 cdef void load_parameters(Block* b, int i, Heart* heart) noexcept nogil:
     cdef Parameters* given = heart.given
     cdef Unloaded u = unloaded(given, b.first)
+    cdef float duration = twitch_duration(given), strength = twitch_strength(given)
     cdef int k, side
     b.period[i] = 60000 / given.hr
     b.step[i] = b.period[i] / heart.search.steps
     b.c[i] = 0.66666667 * b.step[i]
     for k in range(b.first[WALLS]):
-        load_patch(&b.patches[k], i, &materials(given)[k], b.period[i], b.c[i])
+        load_patch(&b.patches[k], i, &materials(given)[k], b.period[i], b.c[i], duration, strength)
 
     load_vessels(&b.side[LEFT], i, given.cvp, given.rvp, given.cas, regulated_ras(heart))
     load_vessels(&b.side[RIGHT], i, given.cvs, given.rvs, given.cap, given.rap)
-    load_valve(&b.side[LEFT].valve[INFLOW], i, given.rmv, given.rmvb)
-    load_valve(&b.side[LEFT].valve[OUTFLOW], i, given.rcs, given.rcsb)
-    load_valve(&b.side[RIGHT].valve[INFLOW], i, given.rtv, given.rtvb)
-    load_valve(&b.side[RIGHT].valve[OUTFLOW], i, given.rcp, given.rcpb)
+    load_valve(b, &b.side[LEFT].valve[INFLOW], i, given.rmv, given.rmvb, given.mva, given.eroa_mv)
+    load_valve(b, &b.side[LEFT].valve[OUTFLOW], i, given.rcs, given.rcsb, given.ava, given.eroa_av)
+    load_valve(b, &b.side[RIGHT].valve[INFLOW], i, given.rtv, given.rtvb, given.tva, given.eroa_tv)
+    load_valve(b, &b.side[RIGHT].valve[OUTFLOW], i, given.rcp, given.rcpb, given.pva, given.eroa_pv)
     for side in range(2):
         b.side[side].unloaded_atrium[i] = sphere_volume(u.area[LA + side])
         b.side[side].atrial_wall[i] = u.wall[LA + side]
         b.side[side].half_walls[i] = 0.5 * (u.wall[LFW + side] + u.wall[SW])
+        load_closure(b, &b.side[side].atrium, i, given.cavity_closure * b.side[side].unloaded_atrium[i])
+        load_closure(b, &b.side[side].ventricle, i, given.cavity_closure * 2 * b.side[side].half_walls[i])
     load_pericardium(b, i, given, &u)
 
 
-cdef inline void load_patch(Patch* p, int i, Material* m, float period, float c) noexcept nogil:
+cdef inline void load_patch(Patch* p, int i, Material* m, float period, float c, float duration,
+                            float strength) noexcept nogil:
+    cdef float tad = m.tad * duration
+    cdef float v_max = m.v_max / duration
     p.am_ref[i] = 0.01 * m.am_ref
     p.per_vw[i] = 1000 / m.vw
     p.ls_ref[i] = m.ls_ref
@@ -31,16 +37,16 @@ cdef inline void load_patch(Patch* p, int i, Material* m, float period, float c)
     p.per_ls_eiso[i] = 1 / m.ls_eiso
     p.lsc0[i] = m.lsc0
     p.per_lsc0[i] = 1 / m.lsc0
-    p.sf_act[i] = MMHG_PER_MPA * m.sf_act * (1 - m.ischemic)
+    p.sf_act[i] = MMHG_PER_MPA * m.sf_act * strength * (1 - m.ischemic)
     p.c1[i] = MMHG_PER_MPA * m.c1
     p.c3[i] = MMHG_PER_MPA * m.c3
     p.c4[i] = m.c4
     p.onset[i] = m.t_act - period * floorf(m.t_act / period)
-    p.per_tau_r[i] = 1 / (m.tr * m.tad)
-    p.per_tau_d[i] = 1 / (m.td * m.tad)
+    p.per_tau_r[i] = 1 / (m.tr * tad)
+    p.per_tau_d[i] = 1 / (m.td * tad)
     p.per_td[i] = 1 / m.td
-    p.shortening[i] = c * m.v_max
-    p.following[i] = c * m.v_max / (m.ls_eiso + c * m.v_max)
+    p.shortening[i] = c * v_max
+    p.following[i] = c * v_max / (m.ls_eiso + c * v_max)
 
 
 cdef inline void load_vessels(Side* s, int i, float vein_c, float vein_r, float artery_c,
@@ -51,9 +57,20 @@ cdef inline void load_vessels(Side* s, int i, float vein_c, float vein_r, float 
     s.artery_conductance[i] = 0.001 / artery_r
 
 
-cdef inline void load_valve(Valve* valve, int i, float forward, float backward) noexcept nogil:
-    valve.forward[i] = 0.001 / forward
-    valve.backward[i] = 0.001 / backward
+cdef inline void load_valve(Block* b, Valve* valve, int i, float forward, float backward, float open_area,
+                            float leak_area) noexcept nogil:
+    valve.resistance[i] = 1000 * forward
+    valve.forward[i] = 1 / valve.resistance[i]
+    valve.backward[i] = valve.leak_conductance[i] = 0.001 / backward
+    valve.per_open_area[i] = 1 / open_area
+    valve.leak_area[i] = leak_area
+    b.has_orifices |= leak_area > 0 or not isinf(open_area)
+    valve.has_leak_orifice |= leak_area > 0
+
+
+cdef inline void load_closure(Block* b, Chamber* chamber, int i, float closing_volume) noexcept nogil:
+    chamber.per_closing_volume[i] = 1 / closing_volume if closing_volume > 0 else 0
+    b.resists_closing |= closing_volume > 0
 
 
 cdef void load_pericardium(Block* b, int i, Parameters* given, Unloaded* u) noexcept nogil:

@@ -2,15 +2,17 @@
 
 cdef enum:
     MAX, MIN, MEAN, MAX_RATE, MIN_RATE
+    POSITIVE_MEAN  # the mean while the signal is above 0
     LOOP_AREA  # of a stress over its patch's Green strain
-    END_DIASTOLE = 6  # add the side
-    CLOSING = 8  # add the valve
-    OPENING = 12
+    END_DIASTOLE = 7  # add the side
+    CLOSING = 9  # add the valve
+    OPENING = 13
 
 
 def reduction_names():
     """The reductions' names, in the order of their numbers."""
-    return ["max", "min", "mean", "max_rate", "min_rate", "loop_area", "lv_end_diastole", "rv_end_diastole",
+    return ["max", "min", "mean", "max_rate", "min_rate", "positive_mean", "loop_area",
+            "lv_end_diastole", "rv_end_diastole",
             *[f"{valve}_{event}" for event in ("closing", "opening") for valve in VALVES]]
 
 
@@ -99,6 +101,11 @@ cdef void watch(Probe* restrict probe, float* restrict row, Events* restrict eve
         for i in range(LANES):
             probe.value[i] += row[i]
         return
+    if reduction == POSITIVE_MEAN:
+        for i in range(LANES):
+            probe.value[i] += larger(row[i], 0)
+            probe.held[i] += pick(row[i] > 0, 1, 0)
+        return
 
     if reduction >= CLOSING:
         back = events.back[reduction - CLOSING]
@@ -154,10 +161,10 @@ cdef void forget_last_step(Probes* all, int i) noexcept nogil:
 
 cdef void reset_probes(Probes* all, int i) noexcept nogil:
     cdef int k
-    cdef float[LOOP_AREA + 1] empty = [-INFINITY, INFINITY, 0, -INFINITY, INFINITY, 0]
+    cdef float[LOOP_AREA + 1] empty = [-INFINITY, INFINITY, 0, -INFINITY, INFINITY, 0, 0]
     for k in range(all.count):
         all.probes[k].value[i] = empty[all.probes[k].reduction] if all.probes[k].reduction <= LOOP_AREA else NAN
-        all.probes[k].held[i] = NAN
+        all.probes[k].held[i] = 0 if all.probes[k].reduction == POSITIVE_MEAN else NAN
         if all.probes[k].signal == TIME:
             all.probes[k].before[i] = 0
 
@@ -170,6 +177,8 @@ cdef void read_probes(Probes* all, Block* b, int i, float* readings) noexcept no
         readings[k] = probe.value[i]
         if probe.reduction == MEAN:
             readings[k] /= b.steps_taken[i]
+        elif probe.reduction == POSITIVE_MEAN:
+            readings[k] /= probe.held[i]
         elif probe.reduction == MAX_RATE or probe.reduction == MIN_RATE:
             readings[k] /= b.step[i]
         elif END_DIASTOLE <= probe.reduction < CLOSING and isnan(readings[k]):

@@ -1,14 +1,15 @@
 # What can be watched during a beat. A signal is a number; each is one row of lanes in the block.
 
 cdef enum:
-    # Add 4 * side + compartment to the first three, and 2 * side + valve to BACKFLOW.
+    # Add 4 * side + compartment to the first three, and 2 * side + valve to DROP and BACKFLOW.
     VOLUME = 0
     PRESSURE = 8
     FLOW = 16
-    BACKFLOW = 24
-    WALL_AREA = 28  # add the wall
-    CAP_HEIGHT = 31
-    RADIUS = 34
+    DROP = 24
+    BACKFLOW = 28
+    WALL_AREA = 32  # add the wall
+    CAP_HEIGHT = 35
+    RADIUS = 38
     TIME, PERICARDIAL_PRESSURE, EARLY_INFLOW, ATRIAL_INFLOW
     STRETCH  # add 2 * patch
     STRESS
@@ -22,7 +23,7 @@ def signal_names(int patches):
     return [
         *[f"{quantity}_{compartment}" for quantity in "Vp" for compartment in compartments],
         *[f"q_{name}" for name in flows],
-        *[f"backflow_{valve}" for valve in VALVES],
+        *[f"{quantity}_{valve}" for quantity in ("drop", "backflow") for valve in VALVES],
         *[f"{quantity}_{wall}" for quantity in ("area", "height") for wall in walls],
         "radius", "time", "p_pericardium", "early_inflow", "atrial_inflow",
         *[f"{quantity}_{patch}" for patch in range(patches) for quantity in ("stretch", "stress")],
@@ -42,8 +43,10 @@ cdef float* signal_row(Block* b, int signal) noexcept nogil:
         return s.volume[signal % 4].now
     if signal < FLOW:
         return s.pressure[signal % 4]
-    if signal < BACKFLOW:
+    if signal < DROP:
         return s.flow[signal % 4]
+    if signal < BACKFLOW:
+        return valve_at(b, signal - DROP).drop
     if signal < WALL_AREA:
         return valve_at(b, signal - BACKFLOW).backflow
     if signal < CAP_HEIGHT:

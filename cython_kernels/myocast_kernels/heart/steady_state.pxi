@@ -45,6 +45,7 @@ cdef int steps_for(Solver* solver, Heart* heart) noexcept nogil:
     cdef int k
     for k in range(solver.block.first[LA]):
         fastest = smaller(fastest, smaller(material[k].tr, 2 * material[k].td) * material[k].tad)
+    fastest *= twitch_duration(heart.given)
     cdef float coarse = clip(4 * 60000 / heart.given.hr / fastest, 32, MOST_COARSE_STEPS) * solver.refine
     return STRIDE * <int> ceilf(coarse * subdivision(heart.search.level) / STRIDE)
 

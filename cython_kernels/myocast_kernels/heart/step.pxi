@@ -20,11 +20,21 @@ cdef void take_step(Block* b) noexcept nogil:
     if b.enclosed:
         enclose(b)
 
+    if b.resists_closing:
+        for side in range(2):
+            resist_closing(&b.side[side].atrium)
+            resist_closing(&b.side[side].ventricle)
+    if b.has_orifices:
+        for k in range(4):
+            set_orifices(valve_at(b, k))
     for side in range(2):
         set_valves(b, &b.side[side])
     couple_ventricles(b)
     circulate(b, &b.side[LEFT], &b.side[RIGHT])
     circulate(b, &b.side[RIGHT], &b.side[LEFT])
+    if b.has_orifices:
+        for k in range(4):
+            keep_drop(valve_at(b, k))
 
     rebalance(b)
     for side in range(2):

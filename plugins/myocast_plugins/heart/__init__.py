@@ -1,6 +1,14 @@
 """The heart pack: the TriSeg simulator, twins, the Windkessel and their examples."""
 
-from myocast import Component, hookimpl
+from myocast import Command, Component, hookimpl
+
+
+@hookimpl
+def myocast_commands() -> list[Command]:
+    module = f"{__name__}.preset_listing"
+    return [
+        Command("preset", f"{module}:preset", f"{module}:print_preset", "Print a heart's preset with all its values")
+    ]
 
 
 @hookimpl
@@ -52,7 +60,17 @@ def myocast_examples() -> list[Component]:
         Component(
             "human",
             f"{__name__}:examples/human",
-            "Find a normal adult heart with smc, as was done for the human preset",
+            "Find a normal adult heart, as was done for the human preset",
+        ),
+        Component(
+            "human-growth",
+            f"{__name__}:examples/human-growth",
+            "Fit the growth constants of people to published cohorts",
+        ),
+        Component(
+            "canine-growth",
+            f"{__name__}:examples/canine-growth",
+            "Fit the growth constants of dogs to five studies at once",
         ),
         Component(
             "pulmonary-pressure",

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 import pandas as pd
 from attrs import Factory, field, frozen
+from numpy.typing import NDArray
 
 from myocast import names
 from myocast.components import UserFunction
@@ -23,8 +24,10 @@ from myocast_plugins.heart.triseg.laws import LAWS, TISSUE, constants_of
 from myocast_plugins.heart.triseg.outputs import DEFAULTS, outputs_of
 from myocast_plugins.heart.triseg.parameters import GROWTH, declared
 from myocast_plugins.heart.triseg.preset import BUILT_IN, Preset, check_choices, format_1_definition, load_preset
+from myocast_plugins.heart.triseg.values import parameter_values
 
 SOLVES_PER_BATCH = 4096  # of a five-patch heart: a fifth of a second at most, so Ctrl-C is quick
+COMPENSATED_SOLVES = 20  # more in a course, as the circulation settles
 MOST_TRACE_ROWS = 5_000_000
 
 
@@ -92,7 +95,7 @@ class TriSeg(Simulator):
         solves = 1 + len(days) / 2
         if days and days[-1] > 0:
             changes = len(self._heart.schedule(True).knots([], days[-1])) + len(names.days_of(parameters))
-            solves += 3 + changes + days[-1] / 100
+            solves += 3 + changes + days[-1] / 100 + (COMPENSATED_SOLVES if self._heart.fitted_constants else 0)
         return max(int(SOLVES_PER_BATCH * 5 / len(self._heart.anatomy.places()) / solves / self.refine**2), 32)
 
     def simulate(self, table: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
@@ -110,6 +113,13 @@ class TriSeg(Simulator):
         changed = copy.copy(self)
         object.__setattr__(changed, "_heart", attrs.evolve(self._heart, scenario=settings))
         return changed, table
+
+    def parameter_values(self, table: pd.DataFrame, name: str) -> NDArray[np.float64]:
+        return parameter_values(self._heart, table, name)
+
+    def uncertain_parameters(self) -> pd.DataFrame | None:
+        draws = self._heart.fitted_constants
+        return pd.DataFrame(draws) if draws else None
 
     def takes_days(self, parameter: str) -> bool:
         return True

@@ -34,5 +34,5 @@ class Anatomy:
         return {patch: wall for wall in WALLS if wall in walls for patch in self.patches(wall)}
 
     def regions(self) -> dict[str, list[str]]:
-        """The patches of each ventricular wall, and of each patch itself."""
-        return {wall: self.patches(wall) for wall in VENTRICULAR} | {p: [p] for p in self.places(VENTRICULAR)}
+        """The patches of each wall, and of each ventricular patch itself."""
+        return {wall: self.patches(wall) for wall in WALLS} | {p: [p] for p in self.places(VENTRICULAR)}

@@ -19,6 +19,7 @@ class Beat:
         self.traced: dict[str, int] = {}
         self.result: kernel.Result | None = None
         self.bsa: Any = 1.0
+        self.long_axis_share: Any = 1.0
 
     def read(self, signal: str, reduction: str) -> Any:
         index = self.probes.setdefault((signal, reduction), len(self.probes))
@@ -35,5 +36,5 @@ class Beat:
         if self.result is None:
             return 1.0
         if patch not in self.growing:
-            return np.full(self.result.heart.shape[:2], float(name.startswith("theta")))
+            return np.full(self.result.heart.shape[:2], 0.0 if name.startswith("stimulus") else 1.0)
         return self.result.growth[..., self.growing.index(patch), kernel.PATCH_REPORT.index(name)].astype(float)

@@ -14,6 +14,10 @@ NOTICEABLE = {"stretch": 0.001, "stress": 0.03, "work": 0.03, "strain": 0.01, "r
 NOTICEABLE |= {"extra_stretch": 0.01, "radial_stretch": 0.01}
 LEAST_SHARE = 0.02  # of the draws
 MOST_DRAWS = 256
+FITTED_TO_MEANS = (
+    "the growth constants are the preset's. They are fitted to the means of published cohorts, and have never been "
+    "tested on individuals, who differ more than these bands show."
+)
 DIRECTIONS = {
     ("f", "plus"): "fibre lengthening",
     ("f", "minus"): "fibre shortening (reverse growth)",
@@ -29,7 +33,10 @@ def growth_caveats(heart: Heart, table: pd.DataFrame, days: Sequence[float], cal
     informed = set(names.bases_of(calibrated)) - set(names.bases_of(heart.scenario))
     if heart.custom_law:
         unfitted = [name for name in heart.law_parameters if name not in informed]
-        return [f"the growth law uses {', '.join(unfitted)}, never calibrated."] * bool(unfitted)
+        return [f"the growth law uses {', '.join(unfitted)}, never calibrated."] if unfitted else []
+    if heart.fitted_constants and informed.isdisjoint(heart.fitted_constants):
+        return [FITTED_TO_MEANS]
+    informed |= set(heart.fitted_constants)
 
     table = table.head(MOST_DRAWS)
     schedule, knots, starts, _ = heart.rows(table, days)

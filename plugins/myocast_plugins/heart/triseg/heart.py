@@ -21,6 +21,7 @@ from myocast_plugins.heart.triseg.schedule import Layer, Rows, Schedule
 from myocast_plugins.heart.triseg.signals import signals
 
 TRACE_SAMPLES = 200
+FITTED_LAW = "transverse"
 CHAMBERS = ("left atrium", "left ventricle", "right atrium", "right ventricle")
 
 
@@ -39,6 +40,11 @@ class Heart:
     @cached_property
     def growing(self) -> list[str]:
         return list(self.anatomy.places(self.growing_walls))
+
+    @cached_property
+    def fitted_constants(self) -> Mapping[str, Sequence[float]]:
+        """The preset's draws. They were fitted with one law, and say nothing of another."""
+        return self.preset.draws if self.law == FITTED_LAW and not self.custom_law else {}
 
     def schedule(self, with_days: bool) -> Schedule:
         return self.preset.schedule(self.anatomy, tuple(self.law_parameters.items()), with_days)
@@ -66,6 +72,7 @@ class Heart:
             slots = {name: schedule.slots[name] for name in (*GROWTH, *self.law_parameters)}
             law = python_law(self.custom_law.load(), slots)
         beat.bsa = starts[:, :1, schedule.slots["bsa"]]
+        beat.long_axis_share = starts[:, :1, schedule.slots["long_axis_share"]]
         beat.result = kernel.simulate(
             starts,
             ends,

@@ -29,7 +29,13 @@ def constants_of(law: Law) -> list[str]:
     used = [f"{name}_{axis}_{sign}" for name in response for axis in axes for sign in ("plus", "minus")]
     if law.limited:
         used += ["gamma", *(f"theta_{axis}_{end}" for axis in axes for end in ("min", "max"))]
-    return [*used, *["fr_ratio"] * (law.direction == "proportional"), "t_mem"]
+    if law.response == "linear":
+        used += [f"turnover_{axis}" for axis in axes]
+    if law.response == "linear" and law.direction == "transverse":
+        used.append("cross_growth")
+    if law.direction == "proportional":
+        used.append("fr_ratio")
+    return [*used, "t_mem", *(f"atrial_growth_{axis}" for axis in axes)]
 
 
 def python_law(function: Callable[..., Any], slots: Mapping[str, int]) -> PythonLaw:

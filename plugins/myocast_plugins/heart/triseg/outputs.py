@@ -11,6 +11,7 @@ import numpy as np
 from myocast.contracts import Quantity
 from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
 from myocast_plugins.heart.triseg.beat import Beat
+from myocast_plugins.heart.triseg.parameters import VALVES
 from myocast_plugins.heart.triseg.signals import KPA_PER_MMHG, signals
 
 DEFAULTS = (
@@ -42,6 +43,32 @@ def _reading(unit: str, meaning: str, signal: str, reduction: str, factor: float
 def _width(volume: Any) -> Any:
     """In mm. The model's chambers are spheres, which are wider than the real ones that an echo measures."""
     return 10 * np.cbrt(6 * volume / (math.pi * ELONGATION))
+
+
+def _systolic_width(beat: Beat) -> Any:
+    """A real ventricle shortens less along its long axis than across it."""
+    full, empty = beat.read("V_lv", DIASTOLE["lv"]), beat.read("V_lv", SYSTOLE["lv"])
+    return _width(full) * (empty / full) ** ((1 - beat.long_axis_share) / 2)
+
+
+def _jet(drop: Any) -> Any:
+    """In m/s, from a drop in mmHg, by the simplified Bernoulli equation."""
+    return np.sqrt(np.maximum(drop, 0) / 4)
+
+
+def _valve(valve: str) -> dict[str, Output]:
+    name, drop = valve.upper(), f"drop_{valve}"
+    where = f"the {VALVES[valve]} valve"
+    return {
+        f"{name}MeanG": _reading("mmHg", f"mean gradient over {where} while it is open", drop, "positive_mean"),
+        f"{name}MaxG": _reading("mmHg", f"peak gradient over {where}", drop, "max"),
+        f"{name}Vmax": _output("m/s", f"peak velocity through {where}", lambda b: _jet(b.read(drop, "max"))),
+        f"{name}RVol": _output(
+            "mL",
+            f"regurgitant volume of {where}",
+            lambda b: b.read(f"backflow_{valve}", "mean") * 60000 / b.heart("hr"),
+        ),
+    }
 
 
 def _between(beat: Beat, start: str, end: str) -> Any:
@@ -103,9 +130,6 @@ def _instant(prefix: str, events: Mapping[str, str], when: str) -> dict[str, Out
             f"{prefix}Wth{w.title()}": _output("mm", f"thickness of {w} at {when}", partial(thickness, w))
             for w in VENTRICULAR
         },
-        f"LVID{prefix[1].lower()}": _output(
-            "mm", f"LV diameter at {when}", lambda b: _width(b.read("V_lv", events["lv"]))
-        ),
         f"{prefix}CurvSw": _output("1/cm", f"septal curvature at {when}, positive towards the RV", curvature),
     }
 
@@ -126,6 +150,8 @@ def _region(region: str, patches: Sequence[str], side: str) -> dict[str, Output]
         "theta_r": ("", "growth multiplier of thickness", lambda b, p: b.growth("theta_r", p)),
         "stimulus_f": ("", "a built-in law's stimulus along the fibre", lambda b, p: b.growth("stimulus_f", p)),
         "stimulus_r": ("", "a built-in law's radial stimulus", lambda b, p: b.growth("stimulus_r", p)),
+        "strength": ("", "the factor on sf_act from lasting overload", lambda b, p: b.growth("strength", p)),
+        "stiffness": ("", "the factor on c4 from overload and scar", lambda b, p: b.growth("stiffness", p)),
     }
     return {
         f"{name}_{region}": _output(unit, f"{meaning} ({region})", mean(formula))
@@ -145,6 +171,10 @@ WHOLE_HEART = {
     **_atrium("ra"),
     **_instant("ED", DIASTOLE, "end diastole"),
     **_instant("ES", SYSTOLE, "end systole"),
+    **{name: output for valve in VALVES for name, output in _valve(valve).items()},
+    "TRVmax": _output("m/s", "peak velocity of the tricuspid jet", lambda b: _jet(-b.read("drop_tv", "min"))),
+    "LVIDd": _output("mm", "LV diameter at end diastole", lambda b: _width(b.read("V_lv", DIASTOLE["lv"]))),
+    "LVIDs": _output("mm", "LV diameter at end systole", _systolic_width),
     "CO": _reading("L/min", "net aortic flow", "q_av", "mean", 60),
     "MAP": _reading("mmHg", "mean systemic arterial pressure", "p_as", "mean"),
     "SBP": _reading("mmHg", "highest systemic arterial pressure", "p_as", "max"),
@@ -167,8 +197,8 @@ WHOLE_HEART = {
         "effective arterial elastance: LVESP over LVSV",
         lambda b: b.read("p_lv", SYSTOLE["lv"]) / (b.read("V_lv", DIASTOLE["lv"]) - b.read("V_lv", SYSTOLE["lv"])),
     ),
-    "ras_regulated": _output("mmHg s/mL", "ras after regulation", lambda beat: beat.heart("ras")),
-    "sbv_regulated": _output("mL", "sbv after regulation", lambda beat: beat.heart("sbv")),
+    "ras_regulated": _output("mmHg s/mL", "ras after compensation and regulation", lambda beat: beat.heart("ras")),
+    "sbv_regulated": _output("mL", "sbv after compensation and regulation", lambda beat: beat.heart("sbv")),
 }
 WHOLE_HEART |= {"CI": _indexed(WHOLE_HEART["CO"])} | {
     f"{name}i": _indexed(WHOLE_HEART[name])
@@ -182,7 +212,7 @@ class Outputs(dict[str, Quantity]):
     def __init__(self, anatomy: Anatomy) -> None:
         self.listed = dict(WHOLE_HEART)
         for region, patches in anatomy.regions().items():
-            self.listed |= _region(region, patches, "rv" if patches[0] in anatomy.patches("rfw") else "lv")
+            self.listed |= _region(region, patches, "rv" if anatomy.places()[patches[0]] in ("rfw", "ra") else "lv")
         self.signals = signals(anatomy)
         super().__init__({name: output.quantity for name, output in self.listed.items()})
 

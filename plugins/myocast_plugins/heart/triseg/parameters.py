@@ -10,6 +10,13 @@ from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
 AXES = {"f": "along the fibre", "r": "radially"}
 SIGNS = {"plus": "growth", "minus": "reversal"}
 
+VALVES = {"mv": "mitral", "av": "aortic", "tv": "tricuspid", "pv": "pulmonary"}
+LEAK_RESISTANCES = {"mv": "rmvb", "av": "rcsb", "tv": "rtvb", "pv": "rcpb"}
+
+
+def _days(meaning: str) -> Quantity:
+    return Quantity("days", meaning, 1e-3, math.inf)
+
 
 def _resistance(meaning: str, high: float = 1e9) -> Quantity:
     return Quantity("mmHg s/mL", meaning, 1e-6, high)
@@ -32,14 +39,26 @@ CIRCULATION = {
     "ras": _resistance("systemic vascular resistance"),
     "rap": _resistance("pulmonary vascular resistance"),
     "rav": _resistance("of both open inflow valves: sets rmv and rtv"),
-    "rmv": _resistance("of the open mitral valve; raise it for stenosis"),
+    "rmv": _resistance("of the open mitral valve, besides its orifice"),
     "rtv": _resistance("of the open tricuspid valve"),
     "rcs": _resistance("of the open aortic valve and the aorta"),
     "rcp": _resistance("of the open pulmonary valve and trunk"),
     **{
-        name: _resistance(f"to backflow through the {valve} valve; inf is no leak", math.inf)
-        for name, valve in {"rmvb": "mitral", "rtvb": "tricuspid", "rcsb": "aortic", "rcpb": "pulmonary"}.items()
+        LEAK_RESISTANCES[valve]: _resistance(f"to backflow through the {name} valve; inf is no leak", math.inf)
+        for valve, name in VALVES.items()
     },
+    **{
+        f"{valve}a": Quantity("cm²", f"effective area of the open {name} valve; inf is no orifice", 1e-5, math.inf)
+        for valve, name in VALVES.items()
+    },
+    **{
+        f"eroa_{valve}": Quantity("cm²", f"effective regurgitant orifice area of the {name} valve; 0 is no leak", 0, 10)
+        for valve, name in VALVES.items()
+    },
+    "hr_rest": Quantity("1/min", "the heart rate at which tad, v_max and sf_act apply as given", 10, 2000),
+    "rate_shortening": Quantity("", "a twitch lasts (hr_rest / hr) to this power times as long", 0, 1),
+    "force_frequency": Quantity("", "a faster twitch is (hr / hr_rest) to this power times as strong", -2, 2),
+    "cavity_closure": Quantity("", "a cavity resists closing below this share of its wall's volume", 0, 1),
     "pericardium": Quantity("mm", "thickness of the pericardium; 0 is none", 0, 50),
     "prestretch": Quantity("", "the pericardium's stretch around the unloaded heart", 0.3, 2),
     "c1_pericardium": Quantity("MPa", "as c1", 0, 100),
@@ -70,6 +89,34 @@ GROWTH = {
     },
     "fr_ratio": Quantity("", "radial over fibre growth, for sigmoid-isotropic", -10, 10),
     "t_mem": Quantity("days", "memory of the set points; inf keeps the baseline's", 1, math.inf),
+    **{
+        f"turnover_{axis}": Quantity("", f"the stimulus that upholds each unit of ln theta {where}", 0, 100)
+        for axis, where in AXES.items()
+    },
+    "cross_growth": Quantity("", "the stimulus along the fibre that each unit of ln theta_r adds", 0, 10),
+    **{
+        f"atrial_growth_{axis}": Quantity("", f"the factor on the atria's stimulus {where}", 0, 10)
+        for axis, where in AXES.items()
+    },
+}
+
+#: These act with any growth law.
+REMODELLING = {
+    "weakening": Quantity("", "how much lasting overload lowers sf_act", 0, 100),
+    "rv_weakening": Quantity("", "the factor on it in the right ventricle's free wall", 0, 10),
+    "stiffening": Quantity("", "how much lasting overload raises c4", 0, 20),
+    "tau_damage": _days("time constant of weakening and stiffening"),
+    "tau_recovery": _days("time constant of the recovery of strength"),
+    "tau_softening": _days("time constant of the loss of that stiffness"),
+    "scar_thinning": Quantity("", "the share of its thickness that a scar loses", 0, 0.9),
+    "scar_expansion": Quantity("", "the share that a scar's unloaded area gains", 0, 2),
+    "scar_stiffening": Quantity("", "the share that a scar's c4 gains", 0, 10),
+    "tau_scar": _days("time constant of scarring; inf is off"),
+    "baroreflex": Quantity("", "rise of ln ras for each fall of ln MAP", 0, 20),
+    "tau_baroreflex": _days("its time constant; inf holds it, as a dated ras does"),
+    "retention": Quantity("", "rise of ln sbv for each fall of ln CO, as fluid is retained", 0, 20),
+    "tau_retention": _days("its time constant; inf holds it, as a dated sbv does"),
+    "pace": Quantity("", "the factor on all rates of remodelling; 0 stops it", 0, 1000),
 }
 
 GEOMETRY = {
@@ -98,7 +145,28 @@ UNDATED = {
     **{f"area_ratio_{wall}": Quantity("", f"am_ref_{wall} over am_ref_lfw", 0.01, 100) for wall in WALLS[1:]},
     **{f"thickness_{wall}": Quantity("mm", f"vw_{wall} over am_ref_{wall}", 1e-3, 1000) for wall in WALLS[1:]},
     "bsa": Quantity("m²", "body surface area, for indexed outputs", 1e-4, 20),
+    "long_axis_share": Quantity("", "the long axis's share of the LV's emptying, for LVIDs", 0, 1),
 }
+
+#: What the paper's model lacks, switched off. This lies beneath every preset, so that saved hearts stay as they were.
+SWITCHED_OFF = {
+    **{f"{valve}a": math.inf for valve in VALVES},
+    **{f"eroa_{valve}": 0.0 for valve in VALVES},
+    **dict.fromkeys(["rate_shortening", "force_frequency", "cavity_closure"], 0.0),
+    **dict.fromkeys(["turnover_f", "turnover_r", "cross_growth"], 0.0),
+    **{name: math.inf if name.startswith("tau_") else 0.0 for name in REMODELLING},
+    "hr_rest": 80.0,
+    **dict.fromkeys(["atrial_growth_f", "atrial_growth_r", "rv_weakening", "pace"], 1.0),
+    "long_axis_share": 1 / 3,
+}
+
+#: A parameter, the one whose setting also sets it, and to what. A leak replaces one that was given in the other form.
+DISPLACED = {
+    **{resistance: (f"eroa_{valve}", math.inf) for valve, resistance in LEAK_RESISTANCES.items()},
+    **{f"eroa_{valve}": (resistance, 0.0) for valve, resistance in LEAK_RESISTANCES.items()},
+}
+#: Likewise, but only by dated values: the body does not undo a change that the user makes.
+HELD = {"tau_baroreflex": ("ras", math.inf), "tau_retention": ("sbv", math.inf)}
 
 
 @cache
@@ -108,4 +176,4 @@ def declared(anatomy: Anatomy) -> dict[str, Quantity]:
         for place in [*WALLS, *anatomy.places(VENTRICULAR)]
         for name, quantity in (GEOMETRY | MATERIAL).items()
     }
-    return CIRCULATION | MATERIAL | local | UNDATED | GROWTH
+    return CIRCULATION | MATERIAL | local | UNDATED | GROWTH | REMODELLING

@@ -5,6 +5,7 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from attrs import Factory, asdict, evolve, frozen
 
 from myocast import names
@@ -12,6 +13,7 @@ from myocast.contracts import look_up
 from myocast.errors import InputError, located, unknown
 from myocast.files import read_json, read_toml
 from myocast.options import option, structure
+from myocast_kernels import WALLS
 from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
 from myocast_plugins.heart.triseg.laws import LAWS
 from myocast_plugins.heart.triseg.monarch import translate
@@ -20,17 +22,22 @@ from myocast_plugins.heart.triseg.schedule import Layer, Schedule
 
 FOLDER = Path(__file__).with_name("presets")
 BUILT_IN = sorted(path.stem for path in FOLDER.glob("*.toml"))
-ROOT = "canine"  # sets every parameter
+ROOT = "jones-2024"  # has no base
 
 
 @frozen
 class PresetKeys:
-    base: str = option(ROOT, help="the built-in preset that gives everything else")
+    base: str = option("canine", help="the built-in preset that gives everything else")
     patches: tuple[str, ...] | None = option(None, help="the wall of each ventricular patch")
     law: str | None = option(None, help="the growth law")
     growing: tuple[str, ...] | None = option(None, help="the walls that grow")
     ramp: tuple[str, ...] = option((), help="parameters that run linearly between their dated values")
     set: dict[str, float] = option(Factory(dict), help="parameters, with or without a day")
+
+
+@frozen
+class BuiltInKeys(PresetKeys):
+    draws: str | None = option(None, help="a table of equally likely values of the fitted constants")
 
 
 @frozen
@@ -50,6 +57,7 @@ class DefinitionKeys:
     layers: tuple[dict[str, Any], ...] = option(help="`set` and `ramp` of each base, and last its own")
     ramp: tuple[str, ...] = option((), help="parameters that also ramp in a study")
     growth_layers: tuple[dict[str, Any], ...] = option((), help="further layers, for when days are simulated")
+    draws: dict[str, tuple[float, ...]] = option(Factory(dict), help="equally likely values of fitted constants")
 
 
 @frozen(eq=False)
@@ -61,10 +69,11 @@ class Preset:
     growing: tuple[str, ...]
     ramp: tuple[str, ...] = ()
     growth_layers: tuple[Layer, ...] = ()  # added when days are simulated
+    draws: Mapping[str, tuple[float, ...]] = Factory(dict)  # of the fitted constants that no later layer sets
 
     @lru_cache(maxsize=32)  # noqa: B019 - presets are few and small
     def schedule(self, anatomy: Anatomy, extras: tuple[tuple[str, float], ...], with_days: bool) -> Schedule:
-        layers = [*self.layers, *self.growth_layers * with_days, Layer(dict(extras))]
+        layers = [*self.layers, *(self.growth_layers if with_days else ()), Layer(dict(extras))]
         return Schedule(anatomy, layers, [name for name, _ in extras])
 
     def definition(self) -> dict[str, Any]:
@@ -73,7 +82,14 @@ class Preset:
             for part in (self.layers, self.growth_layers)
         )
         keys = DefinitionKeys(
-            self.bases, self.anatomy.patch_walls, self.law, self.growing, layers, self.ramp, growth_layers
+            self.bases,
+            self.anatomy.patch_walls,
+            self.law,
+            self.growing,
+            layers,
+            self.ramp,
+            growth_layers,
+            dict(self.draws),
         )
         return asdict(keys)
 
@@ -87,7 +103,7 @@ class Preset:
                 tuple(Layer(_checked(one.set, anatomy), one.ramp) for one in map(partial(structure, LayerKeys), part))
                 for part in (keys.layers, keys.growth_layers)
             )
-        return cls(keys.bases, anatomy, layers, keys.law, keys.growing, keys.ramp, growth_layers)
+        return cls(keys.bases, anatomy, layers, keys.law, keys.growing, keys.ramp, growth_layers, keys.draws)
 
 
 def load_preset(name: str, folder: Path = FOLDER) -> Preset:
@@ -102,7 +118,7 @@ def load_preset(name: str, folder: Path = FOLDER) -> Preset:
         if suffix == ".toml":
             return _from_keys(Path(name).name, structure(PresetKeys, content), folder)
         keys, schedule, ramp = translate(content)
-        beat = _from_keys(Path(name).name, structure(PresetKeys, keys), folder)
+        beat = _from_keys(Path(name).name, structure(PresetKeys, keys | {"base": ROOT}), folder)
         return evolve(beat, growth_layers=(Layer(_checked(schedule, beat.anatomy), ramp),))
 
 
@@ -113,7 +129,13 @@ def format_1_definition(name: str) -> dict[str, Any]:
 
 @cache
 def _built_in(name: str, folder: Path) -> Preset:
-    return _from_keys(name, structure(PresetKeys, read_toml(folder / f"{name}.toml")), folder)
+    path = (FOLDER if name == ROOT else folder) / f"{name}.toml"
+    keys = structure(BuiltInKeys, read_toml(path))
+    preset = _from_keys(name, keys, folder)
+    if keys.draws is None:
+        return preset
+    draws = pd.read_csv(folder / keys.draws)
+    return evolve(preset, draws={str(constant): tuple(values.astype(float)) for constant, values in draws.items()})
 
 
 def _from_keys(name: str, keys: PresetKeys, folder: Path) -> Preset:
@@ -124,13 +146,14 @@ def _from_keys(name: str, keys: PresetKeys, folder: Path) -> Preset:
     law, growing = keys.law or base.law, base.growing if keys.growing is None else keys.growing
     check_choices(anatomy, law, growing, keys.ramp)
     layers = (*base.layers, Layer(_checked(keys.set, anatomy), keys.ramp))
-    return Preset((*base.bases, name), anatomy, layers, law, growing, keys.ramp)
+    draws = {constant: values for constant, values in base.draws.items() if constant not in layers[-1].baseline}
+    return Preset((*base.bases, name), anatomy, layers, law, growing, keys.ramp, draws=draws)
 
 
 def check_choices(anatomy: Anatomy, law: str, growing: tuple[str, ...], ramp: tuple[str, ...]) -> None:
     known: tuple[tuple[str, Any, Any], ...] = (
         ("growth law", [law], LAWS),
-        ("growing wall", growing, VENTRICULAR),
+        ("growing wall", growing, WALLS),
         ("parameter to ramp", ramp, declared(anatomy)),
     )
     for what, given, allowed in known:

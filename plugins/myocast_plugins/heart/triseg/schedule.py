@@ -15,7 +15,7 @@ import myocast_kernels as kernel
 from myocast import names
 from myocast.errors import InputError
 from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
-from myocast_plugins.heart.triseg.parameters import GEOMETRY, UNDATED
+from myocast_plugins.heart.triseg.parameters import DISPLACED, GEOMETRY, HELD, SWITCHED_OFF, UNDATED
 
 Value = Any  # a float, or an array with one for each heart
 Rows = NDArray[np.float32]
@@ -34,6 +34,13 @@ class Layer:
                 raise InputError(f"{name}: {base} applies once, at baseline, and cannot have a day")
             else:
                 self.dated.setdefault(base, {})[day] = value
+        self.baseline = {name: value for name, (by, value) in DISPLACED.items() if by in self.baseline} | self.baseline
+        #: Steps that other parameters' dated values bring with them. They never ramp.
+        self.implied = {
+            name: dict.fromkeys(self.dated[by], value)
+            for name, (by, value) in (DISPLACED | HELD).items()
+            if by in self.dated
+        }
 
 
 class Segment(NamedTuple):
@@ -57,7 +64,7 @@ class Schedule:
 
     def __init__(self, anatomy: Anatomy, layers: Sequence[Layer], extras: Sequence[str] = ()) -> None:
         self.anatomy = anatomy
-        self.layers = layers
+        self.layers = [Layer(SWITCHED_OFF), *layers]
         # For each place in a row, the names that set it, the most specific first.
         self.fields: list[tuple[str, ...]] = []
         self.fields += [(name, "rav") if name in ("rmv", "rtv") else (name,) for name in kernel.PARAMETERS]
@@ -65,7 +72,7 @@ class Schedule:
             for name in kernel.MATERIALS:
                 bare = (name,) if wall in VENTRICULAR and name not in GEOMETRY else ()
                 self.fields.append((*dict.fromkeys([f"{name}_{patch}", f"{name}_{wall}"]), *bare))
-        self.fields += [(name,) for name in ("bsa", *extras)]
+        self.fields += [(name,) for name in ("bsa", "long_axis_share", *extras)]
         self.slots = {field[0]: slot for slot, field in enumerate(self.fields)}
         self._preset_rows: tuple[list[float], Rows] | None = None
 
@@ -86,7 +93,7 @@ class Schedule:
             self._fill(template, self.layers, range(len(self.fields)), knots)
             cached = self._preset_rows = knots, template
         layers = [*self.layers, *more]
-        given = {name for layer in more for name in (*layer.baseline, *layer.dated)}
+        given = {name for layer in more for name in (*layer.baseline, *layer.dated, *layer.implied)}
         reshaped = any(name.startswith(("am_ref", "vw", "area_ratio", "thickness")) for name in given)
         touched = [
             slot
@@ -141,7 +148,7 @@ def _segments(layers: Sequence[Layer], field: Sequence[str], share: Value) -> li
     """`share` is the patch's part of a value that is given for its whole wall."""
     segments: list[Segment] = []
     for layer in layers:
-        own: dict[float, Segment] = {}
+        own = {day: Segment(day, value) for day, value in layer.implied.get(field[0], {}).items()}
         for name in reversed(field):
             dated = sorted(layer.dated.get(name, {}).items(), key=lambda pair: pair[0])
             steps = [Segment(day, value if name == field[0] else value * share) for day, value in dated]
