@@ -55,8 +55,8 @@ def cases(scale):
     hearts = pd.DataFrame({"ras": rng.uniform(0.8, 2, 10_000 * scale)})
     yield (
         f"simulate, {len(hearts):,} hearts",
-        ["simulate", "--table", saved(hearts), *out],
-        lambda: myocast.simulate(hearts),
+        ["simulate", "--preset", "jones-2024", "--table", saved(hearts), *out],
+        lambda: myocast.simulate(hearts, preset="jones-2024"),
     )
 
     myocast.example("kleaveland", "dogs")

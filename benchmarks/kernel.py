@@ -14,12 +14,12 @@ import pandas as pd
 
 import myocast
 import peer
-from hearts import random_courses, random_hearts
+from hearts import random_courses, random_hearts, random_patients
 from timing import command, heed_ctrl_c, print_machine, seconds
 
 
-def each(table, jobs=1, **request):
-    return seconds(partial(myocast.simulate, table, jobs=jobs, **request)) / len(table)
+def each(table, jobs=1, preset="jones-2024", **request):
+    return seconds(partial(myocast.simulate, table, jobs=jobs, preset=preset, **request)) / len(table)
 
 
 def compare(what, ours, theirs):
@@ -36,7 +36,17 @@ def beside_monarch(patch_file):
     compare("One heart in one Python call", np.mean([each(single) for single in singles]), steady)
     varied = pd.DataFrame({"hr": np.random.default_rng(1).uniform(80, 120, 8000)})
     theirs = peer.on_files([patch_file] * 3, "steady") if patch_file and peer.IMPORTABLE else peer.scaled("steady")
-    compare("23 patches, in a batch on one core", each(varied, preset=patch_file or "canine-16"), theirs)
+    ours = each(varied, preset=patch_file) if patch_file else each(varied, patches={"lfw": 11, "sw": 5, "rfw": 5})
+    compare("23 patches, in a batch on one core", ours, theirs)
+
+
+def human_beside_the_papers_dog():
+    rng = np.random.default_rng(1)
+    loads = pd.DataFrame({"ras": rng.uniform(0.8, 1.4, 20_000), "sbv": rng.uniform(800, 1200, 20_000)})
+    human, dog = (each(loads, preset=preset) for preset in ("human", "jones-2024"))
+    print(f"A steady state of human takes {1e6 * human:.1f} µs, {human / dog:.2f} times one of jones-2024.")
+    course = each(random_patients(1000, seed=1), preset="human", days=[1825])
+    print(f"Five years of a human heart with random lesions take {1e3 * course:.2f} ms.")
 
 
 def scaling():
@@ -52,10 +62,11 @@ def a_million_hearts():
     with tempfile.TemporaryDirectory() as folder:
         table, out = Path(folder, "in.csv"), Path(folder, "out.csv")
         random_hearts(1_000_000, seed=3).to_csv(table, index=False)
-        took, peak = command("simulate", "--table", table, "--out", out)
+        took, peak = command("simulate", "--preset", "jones-2024", "--table", table, "--out", out)
         print(f"A million hearts, from CSV to CSV: {took:.1f} s and {peak:.2f} GB.")
         process = subprocess.Popen(
-            [sys.executable, "-m", "myocast", "simulate", "--table", table, "--out", out], preexec_fn=heed_ctrl_c
+            [sys.executable, "-m", "myocast", "simulate", "--preset", "jones-2024", "--table", table, "--out", out],
+            preexec_fn=heed_ctrl_c,
         )
         time.sleep(took / 2)
         process.send_signal(signal.SIGINT)
@@ -64,8 +75,9 @@ def a_million_hearts():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--patch-file", type=Path, help="MONARCH's oomen2022.json, in place of the canine-16 preset")
+    parser.add_argument("--patch-file", type=Path, help="MONARCH's oomen2022.json, in place of our own 23 patches")
     print_machine()
     beside_monarch(parser.parse_args().patch_file)
+    human_beside_the_papers_dog()
     scaling()
     a_million_hearts()

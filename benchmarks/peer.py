@@ -22,7 +22,7 @@ def scaled(kind):
 
 
 def on_hearts(table, kind):
-    """The mean over the rows of a table of canine hearts."""
+    """The mean over the rows of a table of the paper's dogs."""
     if not IMPORTABLE:
         return scaled(kind)
     with tempfile.TemporaryDirectory() as folder:
@@ -52,7 +52,7 @@ def on_files(files, kind):
 
 
 def _input_file(row):
-    heart = TriSeg()._heart
+    heart = TriSeg(preset="jones-2024").heart
     schedule, _, starts, _ = heart.rows(row, [0])
     before, after = (dict(zip(schedule.slots, period.clip(max=LARGEST).tolist(), strict=True)) for period in starts[0])
     before["rav"] = before["rmv"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import myocast
-from hearts import in_tolerances
+from hearts import in_tolerances, random_patients
 from myocast_plugins.heart.triseg import TriSeg
 from myocast_plugins.heart.triseg.preset import BUILT_IN
 from timing import print_machine
@@ -18,19 +18,14 @@ NUMERICAL = ["solver failure", "no steady state"]
 
 
 def around(preset, rng):
-    heart = TriSeg(preset=preset)._heart
-    schedule, _, starts, _ = heart.rows(pd.DataFrame(index=[0]), [])
-    values = dict(zip(schedule.slots, starts[0, 0].tolist(), strict=True))
-    patches = heart.anatomy.patches("lfw")
-    values |= {name: values[f"{name}_{patches[0]}"] for name in ("sf_act", "c3", "tad")}
-    values |= {f"{name}_lfw": sum(values[f"{name}_{patch}"] for patch in patches) for name in ("am_ref", "vw")}
+    simulator = TriSeg(preset=preset)
+    values = {name: simulator.parameter_values(pd.DataFrame(index=[0]), name)[0] for name in FACTORS}
     hearts = {name: values[name] * factor ** rng.uniform(-1, 1, HEARTS) for name, factor in FACTORS.items()}
     leak = values["ras"] * 0.05 * 40 ** rng.random(HEARTS)
     return pd.DataFrame(hearts).assign(rmvb=np.where(rng.random(HEARTS) < 0.5, np.inf, leak))
 
 
-if __name__ == "__main__":
-    print_machine()
+def steady_states():
     rows = {}
     for preset in BUILT_IN:
         hearts = around(preset, np.random.default_rng(0))
@@ -46,3 +41,21 @@ if __name__ == "__main__":
             "worst, in tolerances": errors[[name for name in OUTPUTS if "ED" not in name]].max().max(),
         }
     print(pd.DataFrame(rows).T.round(2).to_string())
+
+
+def five_years():
+    patients = random_patients(HEARTS, seed=0)
+    outputs = [f"{name}@1825" for name in (*OUTPUTS, "LVM", "RVM")]
+    result = myocast.simulate(patients, preset="human", outputs=outputs)
+    print("Human hearts with random lesions, after five years:")
+    print(result.status.str.partition(":")[0].value_counts().to_string())
+    fine = myocast.simulate(patients[result.status == "ok"].head(SAMPLE), preset="human", outputs=outputs, refine=6)
+    errors = in_tolerances(result.loc[fine.index, outputs], fine[outputs])
+    print(f"Within tolerance of refine=6: {(errors <= 1).all(axis=1).mean():.1%}. The worst, in tolerances:")
+    print(errors.max().round(1).to_string())
+
+
+if __name__ == "__main__":
+    print_machine()
+    steady_states()
+    five_years()

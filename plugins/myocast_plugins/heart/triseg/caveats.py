@@ -15,8 +15,8 @@ NOTICEABLE |= {"extra_stretch": 0.01, "radial_stretch": 0.01}
 LEAST_SHARE = 0.02  # of the draws
 MOST_DRAWS = 256
 FITTED_TO_MEANS = (
-    "the growth constants are the preset's. They are fitted to the means of published cohorts, and have never been "
-    "tested on individuals, who differ more than these bands show."
+    "the growth constants that this run did not calibrate are the preset's. They are fitted to the means of published "
+    "cohorts and have never been tested on individuals, who may differ more than these bands show."
 )
 DIRECTIONS = {
     ("f", "plus"): "fibre lengthening",
@@ -34,8 +34,9 @@ def growth_caveats(heart: Heart, table: pd.DataFrame, days: Sequence[float], cal
     if heart.custom_law:
         unfitted = [name for name in heart.law_parameters if name not in informed]
         return [f"the growth law uses {', '.join(unfitted)}, never calibrated."] if unfitted else []
-    if heart.fitted_constants and informed.isdisjoint(heart.fitted_constants):
-        return [FITTED_TO_MEANS]
+    caveats = []
+    if any(name not in table or table[name].isin(draws).all() for name, draws in heart.fitted_constants.items()):
+        caveats.append(FITTED_TO_MEANS)
     informed |= set(heart.fitted_constants)
 
     table = table.head(MOST_DRAWS)
@@ -53,7 +54,6 @@ def growth_caveats(heart: Heart, table: pd.DataFrame, days: Sequence[float], cal
     result = heart.simulate(table, [*columns["f"], *columns["r"]])
     ran = result[columns["f"][0]].notna().sum()
 
-    caveats = []
     for (axis, sign), direction in DIRECTIONS.items():
         if stimuli[axis] == "nothing":
             continue
