@@ -12,6 +12,7 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet -c constraints.txt --editable '.[dev]'
 	touch $@
 
+# Nakano's day 90 is left out, and forecast twice: by the paper's law from one study, then by ours from four.
 demo: install
 	$(BIN)/myocast example kleaveland demo/kleaveland
 	$(BIN)/myocast example nakano demo/nakano
@@ -19,6 +20,10 @@ demo: install
 	$(BIN)/myocast calibrate demo/nakano/study.toml --out demo/nakano/run --overwrite
 	$(BIN)/myocast forecast demo/nakano/run --days 90 --borrow demo/kleaveland/run:growth \
 		--against demo/nakano/day90.csv --chance "LVEDV@90 > 1.5 * LVEDV" --out demo/forecast --overwrite
+	$(BIN)/myocast example canine-growth demo/dogs
+	$(BIN)/myocast calibrate demo/dogs/study.toml --option group.nakano.observations=../nakano/baseline.csv \
+		--out demo/dogs/run --overwrite
+	$(BIN)/myocast forecast demo/dogs/run --group nakano --against demo/nakano/day90.csv --out demo/dogs/forecast --overwrite
 
 test: install
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
@@ -32,6 +37,7 @@ lint: install
 benchmark: install
 	$(BIN)/python benchmarks/kernel.py
 	$(BIN)/python benchmarks/robustness.py
+	$(BIN)/python benchmarks/remodelling.py
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/interval_coverage.py
 	$(BIN)/python benchmarks/tuning.py

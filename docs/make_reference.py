@@ -5,7 +5,7 @@ from pathlib import Path
 
 from myocast.components import catalogue, registry
 from myocast.contracts import Range
-from myocast_plugins.calibration.study import StageKeys, StudyKeys
+from myocast_plugins.calibration.study import GroupKeys, StageKeys, StudyKeys
 from myocast_plugins.cohorts.study import Evaluation, PredictionKeys
 from myocast_plugins.cohorts.visits.settings import Progression
 from myocast_plugins.population import OTHER_ERROR, Population, adults
@@ -13,6 +13,7 @@ from myocast_plugins.population import OTHER_ERROR, Population, adults
 STUDY_TABLES = {
     "A calibration study": StudyKeys,
     "`[[stage]]`": StageKeys,
+    "`[[group]]`": GroupKeys,
     "An entry of `vary`": Range,
     "A prediction study": PredictionKeys,
     "`[evaluation]`": Evaluation,
