@@ -155,7 +155,7 @@ def test_varied_patients_seldom_fail_and_agree_with_a_finer_step():
     result = myocast.simulate(patients, preset="human", outputs=outputs)
     assert (result.status == "ok").mean() >= 0.98
     fine = myocast.simulate(patients.head(16), preset="human", outputs=outputs, refine=3)
-    assert (in_tolerances(result.head(16)[outputs], fine[outputs]) <= 1).all(axis=1).mean() >= 0.8
+    assert (in_tolerances(result.head(16)[outputs], fine[outputs]) <= 1).all(axis=1).mean() >= 0.9
     shuffled = myocast.simulate(patients.iloc[[9, 4, 7]], preset="human", outputs=outputs)
     pd.testing.assert_frame_equal(shuffled, result.iloc[[9, 4, 7]], check_exact=True)
 

@@ -1,4 +1,5 @@
 # A block of hearts that beat together, one in each SIMD lane, stored field by field.
+# The structs within a Block hold only Lanes, so that every row starts on a cache line.
 # Inside a block the units are cm, mL, mmHg and ms, so no equation needs a conversion factor.
 
 ctypedef float Lanes[LANES]
@@ -72,7 +73,6 @@ cdef struct Valve:
     Lanes resistance, leak_conductance  # the linear parts
     Lanes per_open_area, leak_area  # the orifices
     Lanes backflow
-    bint has_leak_orifice  # whether any heart has had one
 
 
 cdef struct Side:
@@ -105,3 +105,4 @@ cdef struct Block:
     int first[WALLS + 1]  # a wall's patches are first[wall] to first[wall + 1]
     bint enclosed  # whether any heart has had a pericardium
     bint resists_closing, has_orifices  # likewise
+    bint has_leak_orifice[4]  # likewise, for each valve

@@ -13,10 +13,10 @@ cdef void load_parameters(Block* b, int i, Heart* heart) noexcept nogil:
 
     load_vessels(&b.side[LEFT], i, given.cvp, given.rvp, given.cas, regulated_ras(heart))
     load_vessels(&b.side[RIGHT], i, given.cvs, given.rvs, given.cap, given.rap)
-    load_valve(b, &b.side[LEFT].valve[INFLOW], i, given.rmv, given.rmvb, given.mva, given.eroa_mv)
-    load_valve(b, &b.side[LEFT].valve[OUTFLOW], i, given.rcs, given.rcsb, given.ava, given.eroa_av)
-    load_valve(b, &b.side[RIGHT].valve[INFLOW], i, given.rtv, given.rtvb, given.tva, given.eroa_tv)
-    load_valve(b, &b.side[RIGHT].valve[OUTFLOW], i, given.rcp, given.rcpb, given.pva, given.eroa_pv)
+    load_valve(b, 2 * LEFT + INFLOW, i, given.rmv, given.rmvb, given.mva, given.eroa_mv)
+    load_valve(b, 2 * LEFT + OUTFLOW, i, given.rcs, given.rcsb, given.ava, given.eroa_av)
+    load_valve(b, 2 * RIGHT + INFLOW, i, given.rtv, given.rtvb, given.tva, given.eroa_tv)
+    load_valve(b, 2 * RIGHT + OUTFLOW, i, given.rcp, given.rcpb, given.pva, given.eroa_pv)
     for side in range(2):
         b.side[side].unloaded_atrium[i] = sphere_volume(u.area[LA + side])
         b.side[side].atrial_wall[i] = u.wall[LA + side]
@@ -57,15 +57,16 @@ cdef inline void load_vessels(Side* s, int i, float vein_c, float vein_r, float 
     s.artery_conductance[i] = 0.001 / artery_r
 
 
-cdef inline void load_valve(Block* b, Valve* valve, int i, float forward, float backward, float open_area,
+cdef inline void load_valve(Block* b, int number, int i, float forward, float backward, float open_area,
                             float leak_area) noexcept nogil:
+    cdef Valve* valve = valve_at(b, number)
     valve.resistance[i] = 1000 * forward
     valve.forward[i] = 1 / valve.resistance[i]
     valve.backward[i] = valve.leak_conductance[i] = 0.001 / backward
     valve.per_open_area[i] = 1 / open_area
     valve.leak_area[i] = leak_area
     b.has_orifices |= leak_area > 0 or not isinf(open_area)
-    valve.has_leak_orifice |= leak_area > 0
+    b.has_leak_orifice[number] |= leak_area > 0
 
 
 cdef inline void load_closure(Block* b, Chamber* chamber, int i, float closing_volume) noexcept nogil:

@@ -26,7 +26,7 @@ cdef void take_step(Block* b) noexcept nogil:
             resist_closing(&b.side[side].ventricle)
     if b.has_orifices:
         for k in range(4):
-            set_orifices(valve_at(b, k))
+            set_orifices(valve_at(b, k), b.has_leak_orifice[k])
     for side in range(2):
         set_valves(b, &b.side[side])
     couple_ventricles(b)

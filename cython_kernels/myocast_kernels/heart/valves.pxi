@@ -11,7 +11,7 @@ cdef inline float forward_drop(Track* drop, int i) noexcept nogil:
     return larger(larger(extrapolated(drop, i), 0.25 * drop.now[i]), 0)
 
 
-cdef void set_orifices(Valve* valve) noexcept nogil:
+cdef void set_orifices(Valve* valve, bint has_leak_orifice) noexcept nogil:
     """The valve's conductances at the expected drop. The open orifice is in series with the linear resistance."""
     cdef int i
     cdef float r, k
@@ -19,7 +19,7 @@ cdef void set_orifices(Valve* valve) noexcept nogil:
         r = valve.resistance[i]
         k = 2 * BERNOULLI * valve.per_open_area[i]
         valve.forward[i] = 2 / (r + sqrtf(r * r + k * k * forward_drop(&valve.jet_drop, i)))
-    if valve.has_leak_orifice:
+    if has_leak_orifice:
         for i in range(LANES):
             valve.backward[i] = valve.leak_conductance[i] + valve.leak_area[i] / (
                 BERNOULLI * sqrtf(larger(-extrapolated(&valve.jet_drop, i), LEAST_JET_DROP)))
