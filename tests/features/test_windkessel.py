@@ -149,3 +149,12 @@ def test_several_real_beats_and_a_real_area():
     pig = pd.read_csv(DATA / "waveforms" / "pig-aorta-several-beats.csv")
     assert fitted(pig).Rtot == pytest.approx(pig.pressure.mean() / pig.flow.mean(), rel=0.1)
     assert fitted(DATA / "waveforms" / "human-aorta-mri.csv").status == "ok"
+
+
+def test_a_distal_pressure_is_no_part_of_the_resistance():
+    raised = ONE_BEAT.assign(pressure=ONE_BEAT.pressure + 10)
+    found = fitted(raised, distal=10)
+    assert found[list(TRUTH)].tolist() == pytest.approx(list(TRUTH.values()), rel=1e-3)
+    assert found.rmse < 0.01
+    assert fitted(raised).Rd > 1.15 * TRUTH["Rd"]
+    assert fitted(raised, distal=200).status.startswith("no drop in pressure")

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from myocast.options import Saved
 from myocast.tables.cells import respell
 
 OK = "ok"
+CYCLE_SAMPLES = 201
 
 
 class Quantity(NamedTuple):
@@ -153,6 +154,33 @@ class Simulator(Saved, ABC):
     def traces(self, table: pd.DataFrame, days: Sequence[float]) -> pd.DataFrame:
         """Time courses, with the columns `row`, `day` and `time` first."""
         raise InputError("this simulator has no traces")
+
+    def cycles(
+        self, table: pd.DataFrame, signals: Sequence[str], day: float | None
+    ) -> tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]:
+        """Some signals of one day's traces, for fitting curves. The default uses `traces`; override it for speed.
+
+        Returns
+        -------
+        durations : of shape (rows,), in the unit of the traces' `time`. A trace is taken to repeat after its last time.
+        values : of shape (rows, signals, samples), at even times from 0 to the duration, both included. NaN for a row
+            that fails.
+        """
+        traces = self.traces(table, [] if day is None else [day])
+        for name in signals:
+            if name not in traces.columns[3:]:
+                raise unknown("signal", name, traces.columns[3:])
+        traces = traces[traces["day"].isna() if day is None else traces["day"] == day]
+        samples = traces[["time", *signals]].to_numpy(float)
+        durations, values = np.full(len(table), np.nan), np.full((len(table), len(signals), CYCLE_SAMPLES), np.nan)
+        for row, places in traces.groupby("row").indices.items():
+            own = samples[places]
+            if own[0, 0] > 0:
+                own = np.vstack([[0, *own[-1, 1:]], own])
+            durations[cast(int, row)] = own[-1, 0]
+            grid = np.linspace(0, own[-1, 0], CYCLE_SAMPLES)
+            values[cast(int, row)] = [np.interp(grid, own[:, 0], signal) for signal in own.T[1:]]
+        return durations, values
 
     def picture(self, table: pd.DataFrame, days: Sequence[float]) -> Picture:
         """What `simulate --plot` draws."""

@@ -16,7 +16,9 @@ MOST_PANELS = 16
 def panels(
     draw: Callable[["Axes", str], object], titles: Sequence[str], caption: str, columns: int = 3, aspect: float = 0.9
 ) -> Picture:
-    """A grid with one panel for each title, and the first panel's legend above it."""
+    """A grid with one panel for each title, and the first panel's legend above it. It holds up to `MOST_PANELS`."""
+    if len(titles) > MOST_PANELS:
+        caption = f"{caption} Only the first {MOST_PANELS} of {len(titles)} panels are shown."
     titles = titles[:MOST_PANELS]
     across = min(columns, len(titles))
     down = math.ceil(len(titles) / across)
@@ -32,3 +34,11 @@ def panels(
 
     width = 9.6 / columns
     return Picture(draw_all, caption, (max(width * across, 4.5), width * aspect * down + 0.3))
+
+
+def panel_pages(
+    draw: Callable[["Axes", str], object], titles: Sequence[str], caption: str, columns: int = 3, aspect: float = 0.9
+) -> list[Picture]:
+    """As `panels`, on as many pictures as all the titles need."""
+    pages = [titles[start : start + MOST_PANELS] for start in range(0, len(titles), MOST_PANELS)]
+    return [panels(draw, page, caption, columns, aspect) for page in pages]

@@ -11,7 +11,7 @@ from myocast import InputError
 from myocast.contracts import OK, Array, Features, Featurizer, Picture, Section, Workers
 from myocast.errors import unknown
 from myocast.options import option
-from myocast.reporting import MOST_PANELS, panels
+from myocast.reporting import panel_pages
 from myocast.tables import Column, cell_error, find_column, has_column, identifiers
 from myocast_plugins.heart import units
 from myocast_plugins.heart.windkessel.beats import Unusable, whole_beats
@@ -43,6 +43,7 @@ class Windkessel(Featurizer):
     from_area: bool = option(False, help="use the area even if there is a pressure")
     stiffness: float = option(STIFFNESS, help="mmHg for a doubling of the radius, in the tube law", low=1, high=1e5)
     diastolic: float = option(DIASTOLIC, help="mmHg at the smallest area, in the tube law", low=0, high=MOST_MMHG)
+    distal: float = option(0, help="mmHg beyond Rd, such as the venous or wedge pressure", low=0, high=MOST_MMHG)
     zc: float | None = option(None, help="the characteristic impedance in mmHg s/mL; by default Rc", low=1e-9, high=1e9)
 
     def __attrs_post_init__(self) -> None:
@@ -102,7 +103,9 @@ class Windkessel(Featurizer):
                 if "pressure" in signals
                 else self._tube_law(signals["area"], float(np.nanmin(area)))
             )
-            found = fit(signals["flow"], pressure, beats.seconds, beats.number)
+            if self.distal and pressure.mean() <= self.distal:
+                raise Unusable(f"no drop in pressure: its mean is not above the distal {self.distal:g} mmHg")
+            found = fit(signals["flow"], pressure, beats.seconds, beats.number, self.distal)
         except Unusable as reason:
             return Result({"status": str(reason)})
         rmse = np.sqrt(np.mean((found.pressure - pressure) ** 2))
@@ -122,10 +125,8 @@ class Windkessel(Featurizer):
 
 
 def _pictures(curves: dict[str, Array]) -> list[Picture]:
-    ids = list(curves)
-    pages = [ids[start : start + MOST_PANELS] for start in range(0, len(ids), MOST_PANELS)]
     caption = "Pressure, and the Windkessel's answer to the flow."
-    return [panels(partial(_draw, curves), page, caption, 4 if len(ids) > 1 else 2, 0.75) for page in pages]
+    return panel_pages(partial(_draw, curves), list(curves), caption, 4 if len(curves) > 1 else 2, 0.75)
 
 
 def _draw(curves: dict[str, Array], axes: "Axes", patient: str) -> None:

@@ -19,9 +19,9 @@ class Fit(NamedTuple):
     pressure: Array
 
 
-def fit(flow: Array, pressure: Array, seconds: float, beats: int) -> Fit:
+def fit(flow: Array, pressure: Array, seconds: float, beats: int, distal_pressure: float = 0) -> Fit:
     """Least squares on pressure. For a given RdC the resistances enter linearly, so only RdC is searched."""
-    q, p = np.fft.rfft(flow), np.fft.rfft(pressure)
+    q, p = np.fft.rfft(flow), np.fft.rfft(pressure - distal_pressure)
     omega = 2 * np.pi * np.arange(len(q)) / seconds
     counted = np.where((omega == 0) | (2 * np.arange(len(q)) == len(flow)), 1, 2)  # Parseval's weights
     power, cross = counted * abs(q) ** 2, counted * p * q.conj()
@@ -39,7 +39,7 @@ def fit(flow: Array, pressure: Array, seconds: float, beats: int) -> Fit:
     if rd[best] <= 0 or abs(centre - start) > 0.99 * SEARCH_WIDTH:
         raise Unusable("no fit: no positive resistances and compliance explain it. Are the two signals in step?")
     impedance = rc[best] + rd[best] / (1 + 1j * omega * decays[best])
-    return Fit(rc[best], rd[best], decays[best] / rd[best], np.fft.irfft(impedance * q, len(flow)))
+    return Fit(rc[best], rd[best], decays[best] / rd[best], distal_pressure + np.fft.irfft(impedance * q, len(flow)))
 
 
 def backward_share(flow: Array, pressure: Array, impedance: float, beats: int) -> float:
