@@ -17,6 +17,7 @@ BASELINE |= {"ras": [1, 2.5], "rmvb@0": [0.2, 1]}
 GROWTH = {"tau_f_plus": [0.5, 20], "tau_r_minus": [0.5, 20]}
 BASELINE_SD = {"LVEDV": 5, "LVEF": 0.04, "EDWthLfw": 0.4, "LVEDP": 2, "MAP": 6, "LVEDV@0": 6, "LVRF@0": 0.06}
 GROWTH_SD = {"LVEDV@30": 8, "EDWthLfw@30": 0.4}
+DOG = {"preset": "jones-2024"}  # whose growth constants the ranges are of
 TARGET = "LVEDV@90"
 
 
@@ -25,7 +26,9 @@ def ranks_of_truth(hearts: int, particles: int, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     ranges = BASELINE | GROWTH
     prior = pd.DataFrame({name: rng.uniform(*bounds, 3 * hearts) for name, bounds in ranges.items()})
-    truths = myocast.simulate(prior, outputs=[*BASELINE_SD, *GROWTH_SD, TARGET]).query("status == 'ok'").head(hearts)
+    truths = (
+        myocast.simulate(prior, outputs=[*BASELINE_SD, *GROWTH_SD, TARGET], **DOG).query("status == 'ok'").head(hearts)
+    )
     ranks = []
     for number, truth in truths.iterrows():
         stages = [
@@ -41,9 +44,11 @@ def ranks_of_truth(hearts: int, particles: int, seed: int) -> np.ndarray:
         calibrator = {"use": "smc", "particles": particles, "draws": particles // 2}
         with tempfile.TemporaryDirectory() as folder:
             run = myocast.calibrate(
-                {"seed": number, "calibrator": calibrator, "stage": stages}, Path(folder, "run"), report=False
+                {"seed": number, "simulator": DOG, "calibrator": calibrator, "stage": stages},
+                Path(folder, "run"),
+                report=False,
             )
-            forecast = myocast.simulate(run.draws()[list(ranges)], outputs=[TARGET])[TARGET].dropna()
+            forecast = myocast.simulate(run.draws()[list(ranges)], outputs=[TARGET], **DOG)[TARGET].dropna()
         ranks.append((forecast < truth[TARGET]).mean())
     return np.array(ranks)
 
