@@ -37,3 +37,11 @@ def test_one_set_of_constants_fits_five_studies_of_dogs():
 
 def test_the_resting_human_is_its_examples_best_fit():
     assert_is_preset(best_fit("human", "normal"), "human", 0.1)
+
+
+def test_one_set_of_constants_fits_most_cohorts_of_people():
+    options = {"calibrator.draws": 1, "calibrator.iterations": 4}
+    run = myocast.calibrate(myocast.example("human-growth") / "study.toml", options=options, report=False)
+    outcomes = misfits("human-growth", run.table("growth/best").iloc[0]).query("note.str.startswith('outcome')")
+    assert len(outcomes) > 30
+    assert (outcomes.misfit.abs() <= 3).all()
