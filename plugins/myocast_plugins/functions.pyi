@@ -1,6 +1,8 @@
 # For editors and type checkers: the functions that the built-in packs' commands add to `myocast`.
 
+from myocast_plugins.calibration.comparison import compare as compare
 from myocast_plugins.calibration.forecast import forecast as forecast
+from myocast_plugins.calibration.sensitivity.calibrated import suggest as suggest
 from myocast_plugins.calibration.simulation import plot as plot
 from myocast_plugins.calibration.simulation import simulate as simulate
 from myocast_plugins.calibration.simulation import traces as traces

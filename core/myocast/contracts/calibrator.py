@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 from attrs import field, frozen
@@ -22,7 +22,8 @@ class Calibration:
         every observation, and `verified`, which is false for a draw that was not run on the simulator.
     meaning : a sentence on how to read a chance that comes from these draws.
     plausible_fraction : the share of the box that agrees with the observations, if the method defines one.
-    figures : numbers to add to the stage's entry in summary.json.
+    figures : numbers to add to the stage's entry in summary.json. `compare` reads `log_evidence` and its Monte Carlo SD
+        `log_evidence_error`, which are of all observations so far.
     notes : warnings, which are shown with the answer.
     sections : the method's own part of the report.
     tables : further results, each saved as STAGE/NAME.csv.
@@ -49,7 +50,8 @@ class Stage:
     ----------
     name : the stage's.
     box : the range and prior of each parameter.
-    observations : the columns `mean` and `sd`, by output and in its unit. The `sd` includes the discrepancy.
+    observations : the columns `mean` and `sd`, by output and in its unit. The `sd` includes the discrepancy. If any
+        value is only known to lie below or above its `mean`, a column `censored` has -1 or 1 there, and 0 elsewhere.
     limits : the lowest and highest allowed value of some outputs.
     earlier : the result of the stage before, if there is one.
     """
@@ -76,6 +78,9 @@ class NothingFits(NoResult):
 
 class Calibrator(ABC):
     """Finds the parameters with which a simulator agrees with observations. Implement `calibrate`."""
+
+    #: Whether it reads the observations' column `censored`. If not, a study with such values is refused.
+    takes_censored: ClassVar[bool] = False
 
     @abstractmethod
     def calibrate(self, stage: Stage, bench: Bench) -> Calibration:

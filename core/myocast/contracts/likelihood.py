@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from myocast.contracts.problem import Array
+from myocast.errors import InputError
 
 
 class Likelihood(ABC):
@@ -27,6 +28,14 @@ class Likelihood(ABC):
         array of shape (rows, observations)
             -inf where an observed value is impossible. Errors are independent, so a row's sum is its log-likelihood.
         """
+
+    def log_tail(self, limit: Array, simulated: Array, sd: Array, side: Array) -> Array:
+        """The log probability that a measurement lies beyond a detection limit, of shape (rows, observations).
+
+        `limit` is in place of `observed`, and `side`, of the same shape, is -1 for below and 1 for above. The other
+        arguments are as for `log_density`. Without this method, a study with censored values is refused.
+        """
+        raise InputError(f"the likelihood {type(self).__name__} has no `log_tail`, so it takes no censored values")
 
     def upper_bound(self, observed: Array, sd: Array) -> Array | None:
         """A value that `log_density` never exceeds, for any simulated value and any SD of at least `sd`.

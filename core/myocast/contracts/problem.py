@@ -32,6 +32,7 @@ class Range:
     )
     mean: float | None = option(None, help="of a normal prior, which the range cuts off; a log-normal's median")
     sd: float | None = option(None, help="of a normal prior; of a log-normal's natural logarithm")
+    whole: bool | None = option(None, help="only whole numbers, all equally likely, both bounds included")
 
     def __attrs_post_init__(self) -> None:
         low, high = self.range
@@ -45,6 +46,8 @@ class Range:
             raise InputError(f"a log scale means a log-uniform or log-normal prior, not a {self.prior} one")
         if self.is_log and low <= 0:
             raise InputError(f"the range [{low:g}, {high:g}] must be positive on a log scale")
+        if self.whole and (self.is_log or self.prior == "normal" or low % 1 or high % 1):
+            raise InputError("a whole-number parameter needs whole bounds and a uniform prior on a linear scale")
         is_normal = self.prior in ("normal", "log-normal")
         if not is_normal and (self.mean, self.sd) != (None, None):
             raise InputError('mean and sd need prior = "normal"')
@@ -65,11 +68,15 @@ class Range:
     def from_unit(self, shares: Array) -> Array:
         """The parameter's values, in its unit, at these shares."""
         low, high = self.range
+        if self.whole:
+            return np.clip(low + np.floor((high - low + 1) * shares), low, high)
         return np.clip(low * (high / low) ** shares if self.is_log else low + (high - low) * shares, low, high)
 
     def to_unit(self, values: Array) -> Array:
         """The shares of these values."""
         low, high = self.range
+        if self.whole:
+            return (values - low + 0.5) / (high - low + 1)
         return np.log(values / low) / math.log(high / low) if self.is_log else (values - low) / (high - low)
 
     def log_prior(self, shares: Array) -> Array:

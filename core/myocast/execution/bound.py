@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
 
 from myocast import names
 from myocast.components.choosing import Choice, choose
@@ -29,6 +29,7 @@ class BoundSimulator:
 
     choice: Choice[Simulator]
     settings: Settings
+    whole: tuple[str, ...] = ()  # varied parameters that are whole numbers
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any], folder: Path, saved_format: int | None = None) -> "BoundSimulator":
@@ -50,6 +51,10 @@ class BoundSimulator:
     def fixed(self) -> dict[str, float]:
         """The settings that are plain numbers."""
         return {name: value for name, value in self.settings.items() if not isinstance(value, Expression)}
+
+    def with_whole(self, name: str) -> "BoundSimulator":
+        """The same, but a simulator that keeps whole numbers gets this parameter as an integer column."""
+        return evolve(self, whole=(*self.whole, name)) if self.simulator.keeps_whole_numbers else self
 
     def resolved(self) -> dict[str, Any]:
         """The [simulator] table that builds it again from a run folder."""
@@ -107,8 +112,9 @@ class BoundSimulator:
         values[:, : table.shape[1]] = table.to_numpy(float)
         values[:, table.shape[1] :] = list(fixed.values())
         inputs = frame(values, [*(table.columns.tolist() if columns is None else columns), *fixed])
-        if whole := {name: int for name, value in fixed.items() if isinstance(value, int)}:
-            inputs = inputs.astype(whole)
+        whole = [name for name, value in fixed.items() if isinstance(value, int)]
+        if whole := whole + [name for name in self.whole if name in inputs]:
+            inputs = inputs.astype(dict.fromkeys(whole, int))
         if len(fixed) == len(self.settings):
             return inputs
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib.resources import files
@@ -122,6 +123,17 @@ def write_page(path: PathLike, page: Page) -> None:
             joined.setdefault(section["title"], []).extend(section["blocks"])
     template = Environment(autoescape=True).from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     write_text(path, template.render(title=page["title"], subtitle=page["subtitle"], sections=joined.items()))
+
+
+def figure_files(page: Page) -> dict[str, bytes]:
+    """Each of a page's figures as a PNG file, named by its place on the page and its section's title."""
+    pictures = [
+        (re.sub(r"[^a-z0-9]+", "-", section["title"].lower()).strip("-")[:LONGEST_LABEL], block["png"])
+        for section in sorted(page["sections"], key=lambda section: section["position"])
+        for block in section["blocks"]
+        if block["kind"] == "picture"
+    ]
+    return {f"{number:02}-{title}.png": base64.b64decode(png) for number, (title, png) in enumerate(pictures, 1)}
 
 
 def sections_or_fault(title: str, build: Callable[[], Iterable[Section]]) -> list[Section]:

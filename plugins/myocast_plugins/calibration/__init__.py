@@ -24,6 +24,18 @@ def myocast_commands() -> list[Command]:
             f"{__name__}.cli:forecast",
             "Simulate a calibration's draws forward",
         ),
+        Command(
+            "compare",
+            f"{__name__}.comparison:compare",
+            f"{__name__}.cli:compare",
+            "Compare calibrated models by their evidence",
+        ),
+        Command(
+            "suggest",
+            f"{__name__}.sensitivity.calibrated:suggest",
+            f"{__name__}.cli:suggest",
+            "Rank measurements by how much each would narrow a forecast",
+        ),
         Command("plot", f"{__name__}.simulation:plot", None, "Draw a simulation"),
         Command("traces", f"{__name__}.simulation:traces", None, "Simulate whole-beat traces"),
     ]

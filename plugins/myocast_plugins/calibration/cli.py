@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import myocast
 from myocast.cli import (
@@ -100,6 +100,10 @@ def forecast(
     outputs: Outputs = None,
     borrow: Annotated[list[str] | None, Option(metavar="RUN2:STAGE", help="Take that stage's parameters.")] = None,
     scenario: Annotated[list[str] | None, Option(metavar="NAME:SETTINGS", help="As in repair:rmvb@30=inf")] = None,
+    sweep: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUES", help="As in day=30,90, for a scenario with rmvb@{day}=inf")
+    ] = None,
+    best: Annotated[str | None, Option(metavar="GOAL", help='As in "lowest LVEDV@365"')] = None,
     against: Annotated[Path | None, Option(metavar="OBS.csv", help="Observations to compare with.")] = None,
     chance: Annotated[list[str] | None, Option(metavar="CONDITION", help='As in "LVEDV@90 > 1.2 * LVEDV"')] = None,
     trust: Trust = False,
@@ -111,6 +115,27 @@ def forecast(
 ) -> None:
     """Simulate a calibration's draws forward."""
     asked: dict[str, Any] = {"borrow": borrow or (), "scenario": scenario or (), "chance": chance or ()}
-    asked |= {"group": group, "outputs": outputs, "against": against}
+    asked |= {"group": group, "outputs": outputs, "against": against, "sweep": sweep or (), "best": best}
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
     print_answer(myocast.forecast(run, days or (), out=out, trust=trust, report=not no_report, **asked, **shared))
+
+
+def compare(runs: Annotated[list[Path], Argument(metavar="RUN RUN2...")], out: OutFile = None) -> None:
+    """Compare the models of smc runs on the same observations, by their evidence."""
+    deliver(myocast.compare(runs), out)
+
+
+def suggest(
+    run: RunFolder,
+    target: Annotated[str, Option(metavar="OUTPUT", help="What is to be forecast, as in LVEDV@365")],
+    candidate: Annotated[list[str], Option(metavar="OUTPUT=SD", help="A possible measurement, as in LVEDV@90=8")],
+    group: Annotated[str | None, Option(metavar="NAME", help="The group to forecast, if there are several.")] = None,
+    borrow: Annotated[list[str] | None, Option(metavar="RUN2:STAGE", help="Take that stage's parameters.")] = None,
+    out: OutFile = None,
+    trust: Trust = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Rank measurements by how much each would narrow a forecast."""
+    shared: dict[str, Any] = {"trust": trust, "jobs": jobs, "scheduler": scheduler}
+    deliver(myocast.suggest(run, target, candidate, group=group, borrow=borrow or (), **shared), out)

@@ -3,7 +3,7 @@
 Across a study, what belongs to one group is labelled `GROUP:NAME`. A label without a group is shared.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,11 @@ from typing import Any
 import pandas as pd
 from attrs import frozen
 
+from myocast.contracts import Simulator
 from myocast.errors import located
 from myocast.execution import BoundSimulator
+from myocast_plugins.calibration.curves.recordings import Recording
+from myocast_plugins.calibration.curves.simulator import WithCurves
 
 DEFAULT_SIMULATOR = "triseg"
 UNGROUPED = ""  # the name of the one group of a study that has no [[group]]
@@ -55,6 +58,12 @@ class GroupName:
 @frozen
 class Group(GroupName):
     bound: BoundSimulator
+    recordings: Sequence[Recording] = ()
+
+    @property
+    def simulator(self) -> Simulator:
+        """What gives all of the group's observations, those of its curves too."""
+        return WithCurves(self.bound.simulator, self.recordings) if self.recordings else self.bound.simulator
 
     def inputs(self, parameters: pd.DataFrame) -> pd.DataFrame:
         """The simulator's inputs for each row of the study's parameters."""

@@ -1,13 +1,14 @@
 """The built-in likelihoods, and the error model through which `smc` and the twins use any of them."""
 
 import math
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from attrs import frozen
+from scipy.special import log_ndtr, stdtr
 
 from myocast.components import Choice, choose
 from myocast.contracts import Array, Likelihood
@@ -24,6 +25,9 @@ class Normal(Likelihood):
     def log_density(self, observed: Array, simulated: Array, sd: Array) -> Array:
         return -0.5 * ((observed - simulated) / sd) ** 2 - np.log(sd * math.sqrt(2 * math.pi))
 
+    def log_tail(self, limit: Array, simulated: Array, sd: Array, side: Array) -> Array:
+        return np.asarray(log_ndtr(side * (simulated - limit) / sd))
+
     def upper_bound(self, observed: Array, sd: Array) -> Array:
         return self.log_density(observed, observed, sd)
 
@@ -38,6 +42,10 @@ class StudentT(Likelihood):
         power = (self.df + 1) / 2
         constant = math.lgamma(power) - math.lgamma(self.df / 2) - 0.5 * math.log(self.df * math.pi)
         return constant - np.log(sd) - power * np.log1p(((observed - simulated) / sd) ** 2 / self.df)
+
+    @np.errstate(divide="ignore")
+    def log_tail(self, limit: Array, simulated: Array, sd: Array, side: Array) -> Array:
+        return np.asarray(np.log(stdtr(self.df, side * (simulated - limit) / sd)))
 
     def upper_bound(self, observed: Array, sd: Array) -> Array:
         return self.log_density(observed, observed, sd)
@@ -58,19 +66,35 @@ class ErrorModel:
     """Independent errors of some observations. The arrays have the shape (observations,).
 
     An observation that `is_typical` is a typical value and not a measurement. It is part of the prior, so its error is
-    normal under any `likelihood`.
+    normal under any `likelihood`. Where `censored` is -1 or 1, a value is only known to be below or above `observed`.
     """
 
     likelihood: Likelihood
     observed: Array
     sd: Array
     is_typical: np.ndarray
+    censored: Array | None = None
 
     @cached_property
-    def _parts(self) -> list[tuple[Likelihood, np.ndarray, Array | None]]:
-        """Each likelihood, with its observations and its upper bound for them."""
-        parts = (self.likelihood, ~self.is_typical), (Normal(), self.is_typical)
-        return [(each, own, each.upper_bound(self.observed[own], self.sd[own])) for each, own in parts if own.any()]
+    def _parts(self) -> list[tuple[Callable[[Array, Array, Array], Array], np.ndarray, Array | None]]:
+        """Each log-likelihood function, with its observations and its upper bound for them."""
+        sides = np.zeros(len(self.observed)) if self.censored is None else self.censored
+        parts: list[tuple[Callable[[Array, Array, Array], Array], np.ndarray, Array | None]] = []
+        for each, kind in (self.likelihood, ~self.is_typical), (Normal(), self.is_typical):
+            if (own := kind & (sides == 0)).any():
+                parts.append((each.log_density, own, each.upper_bound(self.observed[own], self.sd[own])))
+            if (own := kind & (sides != 0)).any():
+                parts.append((partial(each.log_tail, side=sides[own]), own, np.zeros(own.sum())))
+        return parts
+
+    @cached_property
+    def bounds(self) -> Array:
+        """What `log_likelihoods` takes off each observation's log density."""
+        bounds = np.zeros(len(self.observed))
+        for _, own, bound in self._parts:
+            if bound is not None:
+                bounds[own] = bound
+        return bounds
 
     @property
     def is_bounded(self) -> bool:
@@ -85,13 +109,12 @@ class ErrorModel:
         """
         ran = np.flatnonzero(~np.isnan(simulated).any(axis=1))
         terms = np.full(simulated.shape, -np.inf)
-        for likelihood, own, bound in self._parts if len(ran) else ():
+        for log_likelihood, own, _ in self._parts if len(ran) else ():
             cells = np.ix_(ran, own)
             sd = self.sd[own] if added_variance is None else np.sqrt(self.sd[own] ** 2 + added_variance[cells])
-            with blamed(f"the likelihood {type(likelihood).__name__}"):
-                terms[cells] = likelihood.log_density(self.observed[own], simulated[cells], sd)
-            if bound is not None:
-                terms[:, own] -= bound
+            with blamed(f"the likelihood {type(self.likelihood).__name__}"):
+                terms[cells] = log_likelihood(self.observed[own], simulated[cells], sd)
+        terms -= self.bounds
         if not (terms < np.inf).all():
             raise InputError(f"the likelihood {type(self.likelihood).__name__} gives NaN or +inf as a log density")
         return terms

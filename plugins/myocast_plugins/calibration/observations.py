@@ -14,17 +14,19 @@ from myocast.tables import Source, numbers, read_table, row_name, table_name
 from myocast_plugins.calibration.groups import UNGROUPED
 from myocast_plugins.calibration.observables import Observable, is_expression
 
-COLUMNS = ("output", "day", "mean", "sd", "discrepancy", "group")
+COLUMNS = ("output", "day", "mean", "sd", "discrepancy", "group", "replicate", "censored")
 NUMBERS = ("day", "mean", "sd", "discrepancy")
 NOTES = ("unit", "units", "note", "notes", "comment", "comments", "remarks", "source")  # for the reader's eyes only
+SIDES = {"below": -1, "above": 1}  # on which a censored value lies of its limit
+REPLICATE = re.compile(r"(.*?)( \(replicate [^()]+\))?", re.DOTALL)
 Limits = dict[str, tuple[float, float]]
 
 
 def read_observations(source: Source) -> tuple[pd.DataFrame, Limits]:
     """A table's observations, and any limits that it holds.
 
-    The observations have `mean`, `sd`, `discrepancy` and, if the table has it, `group`. Their index is the output's
-    name with its day, or the text of an expression.
+    The observations have `mean`, `sd`, `discrepancy` and, if the table has them, `group` and `censored`. Their index
+    is the output's name with its day, or the text of an expression, and then any replicate.
     """
     table = read_table(source)
     table = table.rename(columns=lambda name: str(name).strip().lower())
@@ -37,8 +39,18 @@ def read_observations(source: Source) -> tuple[pd.DataFrame, Limits]:
 
 
 def total_sd(observations: pd.DataFrame) -> pd.DataFrame:
-    """`mean` and `sd`, with the discrepancy added in quadrature."""
-    return observations[["mean"]].assign(sd=np.hypot(observations["sd"], observations["discrepancy"]))
+    """`mean` and `sd`, with the discrepancy added in quadrature, and `censored` as -1, 0 or 1 if any value is."""
+    total = observations[["mean"]].assign(sd=np.hypot(observations["sd"], observations["discrepancy"]))
+    if "censored" in observations and observations["censored"].notna().any():
+        total["censored"] = observations["censored"].map(SIDES).fillna(0).astype(int)
+    return total
+
+
+def split_replicate(label: str) -> tuple[str, str]:
+    """What is measured, and the rest of the label, which is empty unless it is one of repeated measurements."""
+    parts = REPLICATE.fullmatch(label)
+    assert parts
+    return parts[1], parts[2] or ""
 
 
 def rows_of_group(observations: pd.DataFrame, group: str) -> pd.DataFrame:
@@ -66,7 +78,7 @@ def distinct_labels(labels: Iterable[str]) -> "pd.Index[str]":
     """The index of a table of observations, in which none may be given twice."""
     index = pd.Index(list(labels), name="output", dtype="str")
     if index.has_duplicates:
-        raise InputError(f"{index[index.duplicated()][0]!r} is given twice")
+        raise InputError(f"{index[index.duplicated()][0]!r} is given twice. Number repeats in a column `replicate`")
     return index
 
 
@@ -83,12 +95,18 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
     table = table.reindex(columns=COLUMNS)
     table["day"] = table["day"].mask(table["day"].astype("str").str.lower() == "baseline")
     values = pd.DataFrame({column: numbers(table, column) for column in NUMBERS}).fillna({"discrepancy": 0})
+    replicates, sides = table["replicate"].map(_cell_name).tolist(), table["censored"].map(_cell_name).str.lower()
     labels = []
     for position, (output, (day, mean, sd, discrepancy)) in enumerate(zip(table["output"], values.values, strict=True)):
         with located(row_name(table, position)):
             if not isinstance(output, str) or not output:
                 raise InputError("the output's name is missing")
-            labels.append(_with_day(output, day))
+            measured, replicate = split_replicate(output)
+            if replicates[position]:
+                replicate = f" (replicate {replicates[position]})"
+            labels.append(_with_day(measured, day) + replicate)
+            if (side := sides.iloc[position]) and side not in SIDES:
+                raise InputError(f"censored is {side!r}, but must be {' or '.join(SIDES)}, or empty")
             if not math.isfinite(mean):
                 raise InputError(f"the mean of {labels[-1]} is {mean}, but must be a number")
             if not 0 < sd < math.inf:
@@ -96,7 +114,9 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
             if not 0 <= discrepancy < math.inf:
                 raise InputError(f"the discrepancy of {labels[-1]} is {discrepancy:g}, but must be 0 or more")
     if has_groups:
-        values["group"] = table["group"].map(_group_name)
+        values["group"] = table["group"].map(_cell_name)
+    if (sides != "").any():
+        values["censored"] = sides.where(sides != "")
     return values.drop(columns="day").set_axis(pd.Index(labels, name="output"))
 
 
@@ -108,7 +128,7 @@ def _with_day(output: str, day: float) -> str:
     return output
 
 
-def _group_name(cell: object) -> str:
+def _cell_name(cell: object) -> str:
     """A spreadsheet holds a subject's number as a float."""
     if isinstance(cell, float):
         return "" if math.isnan(cell) else f"{cell:.15g}"

@@ -16,6 +16,7 @@ from myocast.contracts import Box, Calibrator, Emulator, Explainer, Range
 from myocast.errors import InputError, located, unknown
 from myocast.files import PathLike, plain
 from myocast.options import option, structure
+from myocast_plugins.calibration.curves.recordings import read_curves
 from myocast_plugins.calibration.groups import UNGROUPED, Group, bind_simulator
 from myocast_plugins.calibration.observables import Observable, read_observable
 from myocast_plugins.calibration.observations import (
@@ -24,6 +25,7 @@ from myocast_plugins.calibration.observations import (
     distinct_labels,
     read_observations,
     rows_of_group,
+    split_replicate,
     total_sd,
 )
 
@@ -47,6 +49,7 @@ class StudyKeys:
 class StageKeys:
     name: str = option(help="also the name of the stage's folder")
     observations: Any = option(None, help="a table's file, a list of its rows, or a DataFrame")
+    curves: list[dict[str, Any]] = option(Factory(list), help="recordings of signals over time, each with its `sd`")
     vary: dict[str, Any] = option(Factory(dict), help="each parameter's range; all groups share these parameters")
     limits: dict[str, tuple[float, float]] = option(Factory(dict), help="bounds on outputs or expressions")
     screen: bool | float = option(
@@ -61,9 +64,10 @@ class GroupKeys:
 
     name: str = option(help="labels the group's own parameters and observations, as in NAME:LVEDV")
     observations: Any = option(None, help="as for a stage; a group without any is not fitted, but can be forecast")
+    curves: list[dict[str, Any]] = option(Factory(list), help="as for a stage")
     vary: dict[str, Any] = option(Factory(dict), help="the range of each parameter that is the group's own")
     limits: dict[str, tuple[float, float]] = option(Factory(dict), help="bounds on the group's outputs or expressions")
-    stage: str | None = option(None, help="the stage that those three join; by default the first")
+    stage: str | None = option(None, help="the stage that those four join; by default the first")
 
 
 @frozen
@@ -71,17 +75,21 @@ class StageSpec:
     """What one stage adds to the earlier ones, by label."""
 
     name: str
-    observations: pd.DataFrame  # `mean`, `sd` and `discrepancy`
+    observations: pd.DataFrame  # `mean`, `sd`, `discrepancy` and perhaps `censored`; with the curves' modes
     vary: Box
     limits: Limits
     screen: float
     budget: int | None
+    curves: list[dict[str, Any]]  # each with its table written out
+    modes: list[str]  # the observations that come from them
 
     def resolved(self) -> dict[str, Any]:
-        return attrs.asdict(self, recurse=False) | {
-            "observations": self.observations.reset_index().to_dict("records"),
+        rows = self.observations.drop(self.modes).reset_index().to_dict("records")
+        stage = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name not in ("curves", "modes")) | {
+            "observations": [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in rows],
             "vary": {name: attrs.asdict(span, filter=lambda _, v: v is not None) for name, span in self.vary.items()},
         }
+        return stage | {"curves": self.curves} if self.curves else stage
 
 
 @frozen
@@ -110,6 +118,11 @@ class Study:
     def observations(self, stages: int | None = None) -> pd.DataFrame:
         """The `mean` and total `sd` of the observations of the first `stages` stages, by default of all."""
         return total_sd(pd.concat([stage.observations for stage in self.stages[:stages]]))
+
+    def plain_observations(self) -> pd.DataFrame:
+        """As `observations`, of those only whose label is an output's name."""
+        others = [*self.expressions, *(label for stage in self.stages for label in stage.modes)]
+        return self.observations().drop(others, errors="ignore")
 
     def observables(self, group: Group, labels: Iterable[str]) -> dict[str, Observable]:
         """How to compute those of the `labels` that belong to the group."""
@@ -198,7 +211,7 @@ def _refuse_varied_outputs(study: Study) -> None:
 class _StageReader:
     """Reads the stages in turn, each with the tables of the groups that join it."""
 
-    groups: Mapping[str, Group]
+    groups: dict[str, Group]  # which get their recordings and whole-number parameters here
     folder: Path
     has_expressions: bool  # in format 1, whatever is observed is an output's name
     stages: list[StageSpec] = Factory(list)
@@ -220,10 +233,29 @@ class _StageReader:
         for own in joining:
             with located(f"group {own.name!r}"):
                 parts.append(self._observations_and_limits(own, self.groups[own.name]))
-        observations = self._joined([table for table, _ in parts if table is not None])
+        entries = [*keys.curves, *(entry | {"group": own.name} for own in joining for entry in own.curves)]
+        with located("curves"):
+            curves = [self._curves(entry) for entry in entries]
+        observations = self._joined([table for table, _ in parts if table is not None] + [table for _, table in curves])
         limits = {label: bounds for _, own_limits in parts for label, bounds in own_limits.items()}
         screen = DEFAULT_SCREEN if keys.screen is True else float(keys.screen)
-        self.stages.append(StageSpec(keys.name, observations, Box(vary), limits, screen, keys.budget))
+        written, modes = [entry for entry, _ in curves], [label for _, table in curves for label in table.index]
+        self.stages.append(StageSpec(keys.name, observations, Box(vary), limits, screen, keys.budget, written, modes))
+
+    def _curves(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], pd.DataFrame]:
+        """The entry written out, and its modes as observations."""
+        entry, recordings = read_curves(given, self.folder)
+        name = entry.get("group", UNGROUPED)
+        if name == UNGROUPED and name not in self.groups:
+            raise InputError(f"{entry['name']} has no group. Add the key `group`, or give it in a [[group]]")
+        if name not in self.groups:
+            raise unknown("group", name, filter(None, self.groups))
+        group = self.groups[name]
+        taken = {(each.name, each.day) for each in group.recordings}
+        if any((each.name, each.day) in taken for each in recordings):
+            raise InputError(f"two recordings of one day are called {entry['name']!r}. Give each a `name`")
+        self.groups[name] = attrs.evolve(group, recordings=[*group.recordings, *recordings])
+        return entry, pd.concat([each.observations() for each in recordings]).rename(index=group.label)
 
     def _owner(self, label: str, group: Group | None) -> tuple[Group | None, str]:
         """The group that a label names, or else `group`, and the name within it."""
@@ -244,7 +276,7 @@ class _StageReader:
             owner, name = self._owner(given, group)
             with located(name):
                 span = Range.read(entry)
-            for user in [owner] if owner else self.groups.values():
+            for user in [owner] if owner else list(self.groups.values()):
                 with nullcontext() if owner else user.in_errors():
                     name = self._free_parameter(user, name, span)
             label = owner.label(name) if owner else name
@@ -258,6 +290,9 @@ class _StageReader:
             raise InputError(f"{name} is already varied. Give it one range; later stages narrow it unasked")
         for end in span.range:
             group.bound.value(name, end)
+        if span.whole:
+            group = self.groups[group.name]
+            self.groups[group.name] = attrs.evolve(group, bound=group.bound.with_whole(name))
         return name
 
     def _observations_and_limits(
@@ -265,7 +300,8 @@ class _StageReader:
     ) -> tuple[pd.DataFrame | None, Limits]:
         observations = None
         limits: Limits = {}
-        if keys.observations is not None:
+        has_only_curves = bool(keys.curves) and isinstance(keys.observations, list) and not keys.observations
+        if keys.observations is not None and not has_only_curves:
             is_file = isinstance(keys.observations, str | os.PathLike)
             source = self.folder / keys.observations if is_file else keys.observations
             if not isinstance(source, Path | list | dict | pd.DataFrame):
@@ -285,16 +321,19 @@ class _StageReader:
             observations.index = pd.Index([f"{own}:{text}" if own else text for text, own in given.items()])
         labels = []
         for text, mean in observations["mean"].items():
-            owner, name = self._owner(str(text), group)
+            measured, replicate = split_replicate(str(text))
+            owner, name = self._owner(measured, group)
             if owner is None:
                 raise InputError(f"{name} has no group. Add a column `group`, or give these rows in a [[group]]")
             observable = self._observable(owner, name)
             check_mean(observable, mean, owner.bound)
-            labels.append(owner.label(observable.name))
+            labels.append(owner.label(observable.name) + replicate)
+            if replicate:
+                self.expressions[labels[-1]] = observable
         observations = observations.set_axis(distinct_labels(labels))
         for stage in self.stages:
             for label in observations.index.intersection(stage.observations.index):
-                if not observations.loc[label].equals(stage.observations.loc[label]):
+                if observations.loc[label].dropna().to_dict() != stage.observations.loc[label].dropna().to_dict():
                     raise InputError(f"{label} differs from its observation in the stage {stage.name!r}")
                 observations = observations.drop(label)
         return observations

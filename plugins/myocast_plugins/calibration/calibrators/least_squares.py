@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from myocast.contracts import Array, Bench, Box, Calibration, Calibrator, NothingFits, Section, Stage
 from myocast.errors import InputError
 from myocast.options import option
-from myocast_plugins.calibration.calibrators.runs import Runs
+from myocast_plugins.calibration.calibrators.runs import Runs, worst_misfits
 
 MEANING = "Chances approximate posterior probabilities, given the priors, the model and independent normal errors."
 DIFFERENCE = 0.25  # of a prior's SD: wide, so that a solver's noise and kinks do not mislead the slopes
@@ -64,6 +64,8 @@ class LeastSquares(Calibrator):
     def check(self, box: Box, budget: int | None) -> None:
         if budget is not None:
             raise InputError("least-squares takes no budget. Limit its work with `iterations` and `draws`")
+        if whole := [name for name, span in box.items() if span.whole]:
+            raise InputError(f"least-squares needs slopes, and {whole[0]} is a whole number. Use smc")
 
     def calibrate(self, stage: Stage, bench: Bench) -> Calibration:
         run = Runs(stage, bench)
@@ -77,8 +79,8 @@ class LeastSquares(Calibrator):
         notes = []
         if not has_converged:
             notes.append(f"The search had not ended after {self.iterations} iterations.")
-        if missed := stage.observations.index[np.abs(misfits) > 3.5].tolist():
-            notes.append(f"The best fit misses {', '.join(missed)} by over 3.5 SD.")
+        if missed := worst_misfits(pd.Series(misfits, stage.observations.index)):
+            notes.append(f"The best fit misses {missed}.")
         fit = pd.DataFrame({"observation": stage.observations.index, "misfit in SD": misfits})
         return Calibration(
             table.iloc[1:].reset_index(drop=True),

@@ -11,6 +11,8 @@ from myocast.execution import failure_counts
 from myocast.tables import frame
 
 SMALLEST_BUDGET = 30
+WORST_MISFIT = 3.5  # SDs, beyond which the answer names an observation
+MOST_NAMED = 8
 
 
 class Runs:
@@ -51,6 +53,13 @@ class Runs:
 def unit_table(points: Array, parameters: Sequence[str]) -> pd.DataFrame:
     """An emulator's inputs. A later stage's parameters come after those of an earlier stage's emulator."""
     return frame(points[:, : len(parameters)], parameters)
+
+
+def worst_misfits(misfits: "pd.Series[float]") -> str:
+    """The observations that are missed by far, in words; empty if there are none. `misfits` are in SDs."""
+    missed = misfits.abs()[misfits.abs() > WORST_MISFIT].sort_values(ascending=False)
+    listed = ", ".join(f"{name} by {size:.1f} SD" for name, size in missed.head(MOST_NAMED).items())
+    return f"{listed} and {len(missed) - MOST_NAMED} more" if len(missed) > MOST_NAMED else listed
 
 
 def check_budget(budget: int | None) -> None:

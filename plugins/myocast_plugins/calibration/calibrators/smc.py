@@ -1,7 +1,7 @@
 """The `smc` calibrator: the Bayesian posterior, by sequential Monte Carlo with adaptive tempering."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,11 @@ from attrs import frozen
 from scipy.spatial import KDTree
 
 from myocast.contracts import Array, Bench, Box, Calibration, Calibrator, Section, Stage
-from myocast.errors import NoResult, unknown
+from myocast.errors import InputError, NoResult, unknown
 from myocast.options import option
+from myocast_plugins.calibration.calibrators.error_scale import ScaledErrors
 from myocast_plugins.calibration.calibrators.mcmc import Particles, mcmc_moves
-from myocast_plugins.calibration.calibrators.runs import Runs, check_budget, unit_table
+from myocast_plugins.calibration.calibrators.runs import Runs, check_budget, unit_table, worst_misfits
 from myocast_plugins.calibration.designs import sobol_points, spread_out
 from myocast_plugins.calibration.emulators.validation import FEWEST_RUNS, Validated, fit_and_validate
 from myocast_plugins.calibration.likelihoods import (
@@ -27,7 +28,6 @@ from myocast_plugins.calibration.sampling import effective_size, resampled, temp
 MEANING = "Chances are posterior probabilities, given the priors, the model and independent {} errors."
 MOST_TEMPERATURES = 200
 ROUNDS = 4  # of emulation
-WORST_MISFIT = 3.5  # SDs, beyond which the answer names an observation
 #: From points to the stage's outputs, which are NaN for a failed run. An emulator's variances follow them.
 Evaluate = Callable[[Array], Array]
 
@@ -35,6 +35,8 @@ Evaluate = Callable[[Array], Array]
 class Tempered(NamedTuple):
     particles: Particles
     steps: pd.DataFrame
+    log_evidence: float  # of the stage's new observations, given the earlier ones
+    variance: float  # of that estimate
 
 
 @frozen
@@ -45,9 +47,15 @@ class SequentialMonteCarlo(Calibrator):
     runs: int = option(160, help="simulations in each of the four rounds of emulation", low=20, high=1250)
     likelihood: LikelihoodOption = option("normal", help=LIKELIHOOD_HELP, file=True, code=names_code)
     typical: tuple[str, ...] = option((), help="first-stage observations that are typical values, and so stay normal")
+    error_scale: tuple[float, float] | None = option(
+        None, help="estimate one factor on the SDs of all measurements, log-uniform in this range"
+    )
+    takes_censored: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
         choose_likelihood(self.likelihood)  # a bad one is refused before any work
+        if self.error_scale and not 0 < self.error_scale[0] < self.error_scale[1] < np.inf:
+            raise InputError(f"error_scale is {list(self.error_scale)}, but must be a positive range, such as [0.2, 5]")
 
     def check(self, box: Box, budget: int | None) -> None:
         check_budget(budget)
@@ -58,7 +66,9 @@ class SequentialMonteCarlo(Calibrator):
         if strangers := [name for name in self.typical if name not in labels]:
             raise unknown("observation in `typical`:", strangers[0], labels)
         observed, sd = stage.observations[["mean", "sd"]].to_numpy().T
-        errors = ErrorModel(likelihood.component, observed, sd, labels.isin(self.typical))
+        censored = stage.observations["censored"].to_numpy() if "censored" in stage.observations else None
+        as_given = ErrorModel(likelihood.component, observed, sd, labels.isin(self.typical), censored)
+        errors = ScaledErrors.within(as_given, self.error_scale)
         size = max(self.particles, 2 * self.draws)
         earlier_points, matched = stage.earlier.state if stage.earlier else (np.empty((size, 0)), 0)
         new_points = _prior_points(stage.box, earlier_points.shape[1], size, bench.rng("prior"))
@@ -74,7 +84,18 @@ class SequentialMonteCarlo(Calibrator):
 
         chosen = tempered.particles.take(bench.rng("draws").permutation(size)[: self.draws])
         points, values = chosen.points, chosen.values[:, : len(stage.outputs)]
-        notes = _misfit_notes(stage, pd.DataFrame(values, columns=stage.outputs))
+        scales = errors.draw_scales(*sampler.observed_values(chosen.values), bench.rng("error scale"))
+        notes = _misfit_notes(stage, pd.DataFrame(values, columns=stage.outputs), float(np.median(scales)))
+        before = stage.earlier.figures if stage.earlier else {"log_evidence": 0, "log_evidence_error": 0}
+        figures = {
+            "log_evidence": before["log_evidence"] + tempered.log_evidence,
+            "log_evidence_error": float(np.sqrt(before["log_evidence_error"] ** 2 + tempered.variance)),
+        }
+        if self.error_scale:
+            lower, figures["error_scale"], upper = np.quantile(scales, [0.05, 0.5, 0.95]).tolist()
+            notes.append(
+                f"The errors are {figures['error_scale']:.3g} times the SDs (90%: {lower:.3g} to {upper:.3g})."
+            )
         if emulated:
             points, values = sampler.simulate_draws(points)
             notes.append("The posterior is the emulator's, with its uncertainty added to the observations'.")
@@ -90,6 +111,7 @@ class SequentialMonteCarlo(Calibrator):
                 "effective_sample_size": ess,
                 "temperatures": len(tempered.steps),
                 "failed_simulations": run.failed,
+                **figures,
             },
             notes=notes,
             sections=[Section("Tempering", [account, *run.account(), tempered.steps, *pictures])],
@@ -122,7 +144,7 @@ class Sampler:
     """Takes points that follow the posterior of the first `matched` observations to the posterior of all of them."""
 
     run: Runs
-    errors: ErrorModel
+    errors: ScaledErrors
     start: Array  # (particles, parameters), in the unit cube
     matched: int
 
@@ -135,15 +157,15 @@ class Sampler:
         inverse_temperature = 0.0
 
         def particles_at(points: Array, values: Array) -> Particles:
-            terms = self.log_likelihoods(values)
-            earlier, new = terms[:, : self.matched].sum(axis=1), terms[:, self.matched :].sum(axis=1)
+            earlier, new = self.log_likelihoods(values)
             prior = sum(span.log_prior(points[:, axis]) for axis, span in enumerate(run.stage.box.values()))
             return Particles(points, prior + earlier + inverse_temperature * new, values)
 
         points, values = self.start, evaluate(self.start)
         steps: list[dict[str, float]] = []
+        log_evidence, variance = float(self.errors.bounds[self.matched :].sum()), 0.0
         while inverse_temperature < 1:
-            log_likelihood = self.log_likelihoods(values)[:, self.matched :].sum(axis=1)
+            log_likelihood = self.log_likelihoods(values)[1]
             finite = log_likelihood[np.isfinite(log_likelihood)]
             if len(finite) < FEWEST_RUNS:
                 if run.failed > run.count / 2:
@@ -156,6 +178,8 @@ class Sampler:
             inverse_temperature = 1.0 if increment == remaining else inverse_temperature + increment
             bench.say(f"{label}inverse temperature {inverse_temperature:.2g}")
             weights = np.exp(increment * (log_likelihood - finite.max()))
+            log_evidence += np.log(weights.mean()) + increment * finite.max()
+            variance += 1 / effective_size(weights) - 1 / len(points)
             rng = bench.rng("temperature", label, len(steps))
             rows = resampled(weights, len(points), rng)
             particles = mcmc_moves(
@@ -167,18 +191,21 @@ class Sampler:
             )
             points, values = particles.points, particles.values
             steps.append({"inverse temperature": inverse_temperature, "effective sample size": effective_size(weights)})
-        return Tempered(particles, pd.DataFrame(steps))
+        return Tempered(particles, pd.DataFrame(steps), log_evidence, variance)
+
+    def observed_values(self, values: Array) -> tuple[Array, Array | None]:
+        """Of what an `Evaluate` gave: the observed outputs, and any variances of theirs."""
+        count = len(self.run.stage.observations)
+        outputs, variances = np.hsplit(values, [len(self.run.stage.outputs)])
+        return outputs[:, :count], variances[:, :count] if variances.size else None
 
     def log_likelihoods(self, values: Array) -> Array:
-        """Of shape (points, observations), from what an `Evaluate` gave. A failed run or a broken limit gives -inf."""
-        stage, observations = self.run.stage, len(self.errors.observed)
-        outputs, variances = np.hsplit(values, [len(stage.outputs)])
-        terms = self.errors.log_likelihoods(
-            outputs[:, :observations], variances[:, :observations] if variances.size else None
-        )
+        """Of the earlier and of the new observations, of shape (2, points). -inf for a failed run or a broken limit."""
+        stage = self.run.stage
+        terms = self.errors.log_likelihoods(*self.observed_values(values), self.matched)
         for name, (low, high) in stage.limits.items():
-            column = outputs[:, stage.outputs.index(name)]
-            terms[(column < low) | (column > high)] = -np.inf
+            column = values[:, stage.outputs.index(name)]
+            terms[:, (column < low) | (column > high)] = -np.inf
         return terms
 
     def simulate_draws(self, points: Array) -> tuple[Array, Array]:
@@ -186,7 +213,7 @@ class Sampler:
         count = int(min(len(points), self.run.bench.runs_left))
         values = np.full((len(points), len(self.run.stage.outputs)), np.nan)
         values[:count] = self.run(points[:count])
-        kept = np.isfinite(self.log_likelihoods(values)).all(axis=1) | (np.arange(len(points)) >= count)
+        kept = np.isfinite(self.log_likelihoods(values)).all(axis=0) | (np.arange(len(points)) >= count)
         return points[kept], values[kept]
 
 
@@ -210,8 +237,9 @@ def _prior_points(box: Box, first: int, count: int, rng: np.random.Generator) ->
     return rng.permutation(points)
 
 
-def _misfit_notes(stage: Stage, outputs: pd.DataFrame) -> list[str]:
+def _misfit_notes(stage: Stage, outputs: pd.DataFrame, scale: float) -> list[str]:
     """A posterior exists even where the model cannot match the data, so the answer must say where that is."""
-    misfit = ((outputs.median() - stage.observations["mean"]) / stage.observations["sd"]).abs().dropna()
-    missed = ", ".join(f"{name} by {size:.1f} SD" for name, size in misfit[misfit > WORST_MISFIT].items())
+    observations = stage.observations
+    misfits = (outputs[observations.index].median() - observations["mean"]) / (scale * observations["sd"])
+    missed = worst_misfits(misfits[misfits * observations.get("censored", 0) <= 0])
     return [f"The posterior misses {missed}. The model or the ranges cannot explain the data."] if missed else []

@@ -14,6 +14,7 @@ from myocast_plugins.calibration.forecast.checks import check_simulator
 from myocast_plugins.calibration.forecast.request import Request, read_request
 from myocast_plugins.calibration.forecast.results import save_results
 from myocast_plugins.calibration.forecast.scenarios import UNCHANGED, Scenarios, first_day
+from myocast_plugins.calibration.forecast.sweeps import Sweeps
 from myocast_plugins.calibration.simulation import check_days
 
 
@@ -26,6 +27,8 @@ def forecast(
     outputs: Sequence[str] | str | None = None,
     borrow: str | Iterable[str] = (),
     scenario: Scenarios = (),
+    sweep: Sweeps = (),
+    best: str | None = None,
     against: PathLike | pd.DataFrame | None = None,
     chance: str | Iterable[str] = (),
     seed: int | None = None,
@@ -46,6 +49,8 @@ def forecast(
     outputs : names, with or without a day, or "all"; by default the simulator's usual ones.
     borrow : "RUN:STAGE", to take the shared parameters that were first varied in that stage of another run.
     scenario : texts like "repair:rmvb@30=inf,ras@30=0.8*ras", or a mapping of names to settings.
+    sweep : texts like "day=30,90", or a mapping, with the values of a scenario's placeholder, as in "rmvb@{day}=inf".
+    best : a goal like "lowest LVEDV@365", by which each scenario's chance of being best is found.
     against : observations to compare the forecast with.
     chance : conditions like "LVEDV@90 > 1.2 * LVEDV", whose chances are wanted.
     seed : pairs the draws with borrowed ones and with the simulator's uncertain constants; by default the study's.
@@ -56,9 +61,9 @@ def forecast(
 
     Returns
     -------
-    A run with the tables "forecast", "outcomes", "chances" and, where they apply, "against" and "differences".
+    A run with the tables "forecast", "outcomes", "chances" and, where they apply, "against", "differences" and "best".
     """
-    request = read_request(load(run), group, days, outputs, borrow, scenario, against, chance, seed, trust)
+    request = read_request(load(run), group, days, outputs, borrow, scenario, against, chance, seed, trust, sweep, best)
     identity = {"seed": request.seed, "study": request.source.summary["study"], "forecast": request.settings()}
     with (
         executor_for(jobs, scheduler) as executor,

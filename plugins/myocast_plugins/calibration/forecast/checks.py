@@ -33,7 +33,7 @@ def _refuse_if_changed(request: Request, executor: Executor) -> None:
     inputs = group.inputs(draws[list(study.box())])
 
     def simulate() -> np.ndarray:
-        return simulate_observables(observables, group.bound.simulator, inputs, executor)[labels].to_numpy(float)
+        return simulate_observables(observables, group.simulator, inputs, executor)[labels].to_numpy(float)
 
     if stored.size and not still_gives(simulate, stored, tolerance):
         raise InputError(

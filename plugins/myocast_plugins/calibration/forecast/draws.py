@@ -23,6 +23,14 @@ def saved_study(run: Run) -> Study:
         return read_study(run.summary.get("study") or {}, folder=run.folder, saved_format=run.summary["format"])
 
 
+def finished_study(source: Run) -> Study:
+    study = saved_study(source)
+    if source.summary["status"] != runs.DONE:
+        why = source.summary.get("reason", "Run `myocast calibrate` again to resume it.")
+        raise InputError(f"{source.folder} is not a finished calibration. {why}")
+    return study
+
+
 def parameter_draws(run: Run, stage: str | None, parameters: list[str]) -> pd.DataFrame:
     draws = run.draws(stage)
     with located(f"the draws in {run.folder}"):

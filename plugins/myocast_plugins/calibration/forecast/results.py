@@ -1,15 +1,14 @@
 """What a forecast saves: its tables, its answer in words, and what its report cannot make later."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
 
 from myocast import names, runs
 from myocast.contracts import OK, Array, Section
 from myocast.execution import Executor, failure_counts
-from myocast.reporting import cell_text, sections_or_fault
-from myocast_plugins.calibration.forecast import tallies
+from myocast.reporting import sections_or_fault
+from myocast_plugins.calibration.forecast import answer, tallies
 from myocast_plugins.calibration.forecast.request import Request
 from myocast_plugins.calibration.forecast.scenarios import UNCHANGED
 from myocast_plugins.calibration.forecast.tallies import Results
@@ -17,6 +16,7 @@ from myocast_plugins.calibration.observables import Observable
 from myocast_plugins.calibration.report.curves import CURVES, curves_table
 from myocast_plugins.calibration.report.forecast import OBSERVED
 
+MOST_DRAWN = 7  # scenarios, which is the number of colours
 MOST_SHOWN = 6  # outputs in the figure and the tables, unless the user has picked more
 
 
@@ -36,6 +36,7 @@ def save_results(request: Request, results: Results, writer: runs.RunWriter, exe
         curves = {
             name: curves_table(scenario.simulator, scenario.inputs, results[name], bases, executor)
             for name, scenario in request.scenarios.items()
+            if name in _drawn_scenarios(list(results), tables)
         }
         writer.table(OBSERVED, observations.rename_axis("output").reset_index())
         writer.table(CURVES, pd.concat(curves, names=["scenario"]).reset_index("scenario"))
@@ -46,11 +47,18 @@ def save_results(request: Request, results: Results, writer: runs.RunWriter, exe
     last_day = max(names.days_of(shown), default=None)
     final = [name for name in shown if names.split(name)[1] == last_day]
     headline = [name for name in final if name in request.asked] or final
+    verdicts = answer.verdicts(tables, request.goal)
+    assumptions, notes = _assumptions(request), _notes(request, results)
+    overview = answer.overview(tables, headline[:MOST_SHOWN], request.goal)
+    legend = "An outcome is the median of the draws, with the range of the middle 90%."
+    sections = [Section("Answer", [overview, legend, *assumptions] if len(overview) else assumptions, Section.ANSWER)]
+    if request.days and bases and any_ran:
+        sections += sections_or_fault("The simulator", simulate_for_report)
     writer.finish(
         request.group.title("Forecast"),
-        [*_findings(tables, headline[:3], len(results) > 1), *_assumptions(request)],
-        notes=_notes(request, results),
-        sections=sections_or_fault("The simulator", simulate_for_report) if request.days and bases and any_ran else [],
+        verdicts,
+        notes=notes,
+        sections=sections,
         settings={"seed": request.seed, **request.settings(), "simulator": request.group.bound.resolved()},
         status=runs.DONE if any_ran else runs.NO_RESULT,
         report=report,
@@ -58,6 +66,16 @@ def save_results(request: Request, results: Results, writer: runs.RunWriter, exe
         failed=failed,
         uncertain_parameters=request.uncertain,
     )
+    # The page has the findings as a table. The terminal gets them as text.
+    findings = answer.printed(tables, headline[:3], request.goal, len(results) > 1)
+    writer.update(answer=[*findings, *verdicts, *assumptions, *notes])
+
+
+def _drawn_scenarios(scenarios: Sequence[str], tables: answer.Tables) -> Sequence[str]:
+    """Those that get curves: all, or of very many `unchanged` and the likeliest to be best."""
+    if len(scenarios) <= MOST_DRAWN or "best" not in tables:
+        return scenarios
+    return [UNCHANGED, *tables["best"].nlargest(MOST_DRAWN // 2, "chance_best")["scenario"]]
 
 
 def _forecast_rows(request: Request, results: Results) -> pd.DataFrame:
@@ -70,10 +88,10 @@ def _forecast_rows(request: Request, results: Results) -> pd.DataFrame:
 
 def _observed_outputs(request: Request) -> pd.DataFrame:
     """The observations of plain outputs: those to compare with, and the group's fitted ones."""
-    study = request.study
-    fitted = request.group.rows(study.observations().drop(list(study.expressions), errors="ignore"))
+    fitted = request.group.rows(request.study.plain_observations())
     compared = request.observed.loc[[each.name for each in request.compared if each.expression is None]]
-    return pd.concat([compared, fitted.drop(compared.index, errors="ignore")])
+    others = fitted.drop(compared.index, errors="ignore")
+    return pd.concat([compared, others]) if len(compared) else others
 
 
 def _shown_bases(request: Request, observed: Sequence[str], outputs: Sequence[str]) -> list[str]:
@@ -95,6 +113,8 @@ def _summary_tables(request: Request, results: Results, shown: Sequence[str]) ->
             name: pd.DataFrame({each.name: values(each, name) for each in request.compared}) for name in results
         }
         tables["against"] = tallies.against(simulated, request.observed)
+    if request.goal:
+        tables["best"] = request.goal.table({name: values(request.goal.quantity, name) for name in results})
     if len(results) > 1:
         tables["differences"] = tallies.differences(results, shown)
     return tables | {"outcomes": tallies.outcomes(results, shown)}
@@ -110,40 +130,9 @@ def _assumptions(request: Request) -> list[str]:
     return lines
 
 
-def _findings(tables: Mapping[str, pd.DataFrame], headline: Sequence[str], several: bool) -> list[str]:
-    def under(row: Mapping[Any, Any]) -> str:
-        return f" [{row['scenario']}]" if several else ""
-
-    def spread(row: Mapping[Any, Any]) -> str:
-        return f"{cell_text(row['median'])} (90% of draws: {cell_text(row['lower'])} to {cell_text(row['upper'])})"
-
-    def rows(name: str, outputs: Sequence[str] | None = None) -> list[dict[Any, Any]]:
-        records = tables[name].to_dict("records") if name in tables else []
-        return [row for row in records if outputs is None or (row["output"] in outputs and pd.notna(row["median"]))]
-
-    lines = []
-    for row in rows("chances"):
-        share = f"{row['probability']:.0%}" if row["failed"] != row["draws"] else "unknown"
-        both_ways = f"; {row['lower']:.0%} to {row['upper']:.0%} with the failed draws counted both ways"
-        counted = f"{row['true']} of {row['draws'] - row['failed']} draws"
-        lines.append(
-            f"Chance that {row['chance']}{under(row)}: {share} ({counted}){both_ways if row['failed'] else ''}."
-        )
-    for row in rows("against"):
-        observed = f"observed {cell_text(row['observed'])} ± {cell_text(row['sd'])}"
-        lines.append(f"{row['output']}{under(row)}: {spread(row)}; {observed}: {row['verdict']} ({row['z']:+.1f} SD).")
-    if "against" not in tables:
-        lines += [f"{row['output']}{under(row)}: {spread(row)}." for row in rows("outcomes", headline)]
-    lines += [
-        f"{row['scenario']} changes {row['output']} by {spread(row)}; lower than {UNCHANGED} in"
-        f" {row['share_lower']:.0%} of {row['pairs']} draws."
-        for row in rows("differences", headline)
-    ]
-    return lines
-
-
 def _notes(request: Request, results: Results) -> list[str]:
     notes = [request.study.tables.note] if request.study.tables.note else []
+    affected: dict[str, list[str]] = {}  # the scenarios of each caveat
     last = request.source.summary["stages"][-1]
     if last["verified"] < last["draws"]:
         notes.append(f"{last['draws'] - last['verified']} of the draws were matched on an emulator only.")
@@ -160,5 +149,6 @@ def _notes(request: Request, results: Results) -> list[str]:
             caveats = scenario.simulator.caveats(scenario.inputs, request.days, list(request.draws.columns))
         except Exception as error:
             caveats = [f"the simulator's caveats are missing, because it raised {type(error).__name__}: {error}"]
-        notes += [f"Under {name}, {caveat}" for caveat in caveats]
-    return notes
+        for caveat in caveats:
+            affected.setdefault(caveat, []).append(name)
+    return notes + [f"Under {', '.join(scenarios)}, {caveat}" for caveat, scenarios in affected.items()]

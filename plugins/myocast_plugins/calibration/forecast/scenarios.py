@@ -17,6 +17,7 @@ from myocast.execution import BoundSimulator, Expression, Settings, evaluated_se
 UNCHANGED = "unchanged"
 DRAWS_FOR_CAVEATS = 256
 Scenarios = Iterable[str] | Mapping[str, Mapping[str, float | str]]
+NamedSettings = tuple[str, Mapping[str, float | str]]
 
 
 @frozen
@@ -31,11 +32,16 @@ class Scenario:
         return self.values[name] if name in self.values else self.simulator.parameter_values(self.inputs, name)
 
 
-def read_scenarios(given: Scenarios, bound: BoundSimulator, inputs: pd.DataFrame) -> dict[str, Scenario]:
-    """The scenarios for these inputs, from a mapping or from texts like "repair:rmvb@30=inf"."""
-    scenarios = {UNCHANGED: _scenario({}, bound, inputs)}
+def named_settings(given: Scenarios) -> Iterable[NamedSettings]:
+    """From a mapping, or from texts like "repair:rmvb@30=inf"."""
     listed = [given] if isinstance(given, str) else given
-    for name, settings in listed.items() if isinstance(listed, Mapping) else map(_parse, listed):
+    return listed.items() if isinstance(listed, Mapping) else map(_parse, listed)
+
+
+def read_scenarios(given: Iterable[NamedSettings], bound: BoundSimulator, inputs: pd.DataFrame) -> dict[str, Scenario]:
+    """The scenarios for these inputs, after `unchanged`."""
+    scenarios = {UNCHANGED: _scenario({}, bound, inputs)}
+    for name, settings in given:
         with located(f"scenario {name!r}"):
             if name in scenarios:
                 raise InputError("that name is taken")
@@ -121,7 +127,9 @@ def _parse(text: str) -> tuple[str, dict[str, str]]:
     pairs = [setting.split("=") for setting in rest.split(",")]
     if not name or any(len(pair) != 2 for pair in pairs):
         raise InputError(f"the scenario {text!r} must look like 'repair:rmvb@30=inf,ras@30=2'")
-    keys = names.distinct(key for key, _ in pairs)
+    keys = [key.strip() for key, _ in pairs]  # a day may still be a sweep's placeholder
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"{repeated[0]!r} is given twice")
     return name.strip(), {key: value for key, (_, value) in zip(keys, pairs, strict=True)}
 
 

@@ -12,7 +12,7 @@ Results = Mapping[str, pd.DataFrame]
 SPREAD = ["median", "lower", "upper"]
 
 
-def _spread(values: pd.DataFrame) -> np.ndarray:
+def spread(values: pd.DataFrame) -> np.ndarray:
     """[column, SPREAD], of the values that are there."""
     ordered = np.sort(values.to_numpy(float), axis=0)  # NaN comes last
     places = np.outer([0.5, 0.05, 0.95], np.maximum(values.count().to_numpy() - 1, 0))
@@ -21,7 +21,7 @@ def _spread(values: pd.DataFrame) -> np.ndarray:
 
 
 def outcomes(results: Results, outputs: Sequence[str]) -> pd.DataFrame:
-    spreads = np.stack([_spread(result[list(outputs)]) for result in results.values()], axis=1)
+    spreads = np.stack([spread(result[list(outputs)]) for result in results.values()], axis=1)
     keys = pd.MultiIndex.from_product([outputs, list(results)], names=["output", "scenario"])
     return pd.DataFrame(spreads.reshape(-1, len(SPREAD)), keys, SPREAD).reset_index()
 
@@ -52,7 +52,7 @@ def differences(results: Results, outputs: Sequence[str]) -> pd.DataFrame:
     for scenario in [scenario for scenario in results if scenario != UNCHANGED]:
         change = results[scenario][list(outputs)] - results[UNCHANGED][list(outputs)]
         pairs = change.count()
-        part = pd.DataFrame(_spread(change), change.columns, SPREAD)
+        part = pd.DataFrame(spread(change), change.columns, SPREAD)
         part = part.assign(share_lower=(change < 0).sum() / pairs, share_higher=(change > 0).sum() / pairs, pairs=pairs)
         part.insert(0, "scenario", scenario)
         parts.append(part.rename_axis("output").reset_index())
@@ -64,11 +64,11 @@ def against(results: Results, observations: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for scenario, result in results.items():
         for name, mean, sd in observations[["mean", "sd"]].itertuples():
-            spread = _spread(result[[name]])[0]
-            z = (spread[0] - mean) / sd
+            band = spread(result[[name]])[0]
+            z = (band[0] - mean) / sd
             within = ((result[name].dropna() - mean).abs() <= 2 * sd).mean()
             verdict = (
                 "no result" if np.isnan(z) else "hit" if abs(z) <= 2 else f"miss: too {'low' if z < 0 else 'high'}"
             )
-            rows.append([name, scenario, mean, sd, *spread, z, within, verdict])
+            rows.append([name, scenario, mean, sd, *band, z, within, verdict])
     return pd.DataFrame(rows, columns=["output", "scenario", "observed", "sd", *SPREAD, "z", "within_2_sd", "verdict"])

@@ -1,13 +1,17 @@
 """The draws' outputs over time: the table that a run saves, and its figure."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 
 from myocast import execution, names
 from myocast.contracts import Picture, Simulator, look_up
 from myocast.execution import Executor
-from myocast_plugins.calibration.report.pictures import bands, fans
+from myocast.reporting import panel_pages
+from myocast_plugins.calibration.observables import is_expression
+from myocast_plugins.calibration.observations import split_replicate
+from myocast_plugins.calibration.report.pictures import bands, fan
 
 CURVES = "curves"  # the table's name
 MOST_CURVES = 512
@@ -32,10 +36,17 @@ def curves_table(
     return table
 
 
-def curves_picture(curves: Mapping[str, pd.DataFrame], observations: pd.DataFrame, whose: str) -> Picture:
-    """A panel for each output, with a band for each of the `curves` tables, and the observations."""
+def curves_pictures(curves: Mapping[str, pd.DataFrame], observations: pd.DataFrame, whose: str) -> list[Picture]:
+    """A panel for each output, with a band for each of the `curves` tables, and the observations that lie on them."""
     first = next(iter(curves.values()))
     units = {names.split(name)[0]: unit for name, unit in first.set_index("output")["unit"].items()}
     labels = {base: f"{base} ({unit})" if pd.notna(unit) else base for base, unit in units.items()}
     caption = f"{whose} median and 90% band. The baseline is drawn just before day 0."
-    return fans({name: table.set_index("output") for name, table in curves.items()}, observations, labels, caption)
+    shown = observations.rename(index=lambda label: split_replicate(label)[0])
+    shown = shown.loc[[label.partition("@")[0] in labels and not is_expression(label) for label in shown.index]]
+    if others := len(observations) - len(shown):
+        caption += (
+            f" {others} of the {len(observations)} observations are of other quantities, and not in these panels."
+        )
+    tables = {name: table.set_index("output") for name, table in curves.items()}
+    return panel_pages(partial(fan, tables, shown, labels), list(labels), caption)

@@ -8,10 +8,11 @@ from myocast.contracts import Box, Picture, Range, ReportSection, Section
 from myocast.reporting import cell_text
 from myocast.runs import Run
 from myocast_plugins.calibration.groups import UNGROUPED, GroupName
-from myocast_plugins.calibration.observations import total_sd
-from myocast_plugins.calibration.report.curves import CURVES, curves_picture
+from myocast_plugins.calibration.observations import SIDES, total_sd
+from myocast_plugins.calibration.report.curves import CURVES, curves_pictures
 from myocast_plugins.calibration.report.pair_plot import pair_plot
 from myocast_plugins.calibration.report.pictures import against_observations
+from myocast_plugins.calibration.report.recordings import recording_sections
 
 #: A parameter's 90% interval, as a share of its prior's, below which it counts as pinned down or as narrowed.
 PINNED, NARROWED = 0.5, 0.88
@@ -25,12 +26,15 @@ class CalibrationReport(ReportSection):
         study, draws = run.summary["study"], run.draws()
         stages, screened = study["stage"][: len(run.stages)], run.summary["stages"][-1]["screened"]
         rows = [row for stage in stages for row in stage["observations"]]
-        observations = total_sd(pd.DataFrame(rows).set_index("output"))
+        columns = ["output", "mean", "sd", "discrepancy", "censored"]
+        observations = total_sd(
+            pd.DataFrame(rows, columns=columns).astype({"sd": float, "discrepancy": float}).set_index("output")
+        )
         ranges = {name: span for stage in stages for name, span in stage["vary"].items() if name not in screened}
         box = Box({name: Range.read(span) for name, span in ranges.items()})
         curves = run.table(CURVES) if f"{CURVES}.csv" in run.summary["holds"] else pd.DataFrame(columns=["output"])
 
-        sections = []
+        sections = recording_sections(run)
         for name in [group["name"] for group in study.get("group", [])] or [UNGROUPED]:
             group = GroupName(name)
             if len(own := group.rows(observations)):
@@ -43,11 +47,12 @@ class CalibrationReport(ReportSection):
 def _fit(draws: pd.DataFrame, observations: pd.DataFrame, curves: pd.DataFrame) -> list[Picture | pd.DataFrame]:
     blocks: list[Picture | pd.DataFrame] = []
     if len(curves):
-        on_curves = observations[observations.index.isin(curves.index)]
-        blocks.append(curves_picture({"draws": curves.reset_index()}, on_curves, "The draws'"))
+        blocks += curves_pictures({"draws": curves.reset_index()}, observations, "The draws'")
     quantiles = draws[observations.index].quantile([0.5, 0.05, 0.95]).T.set_axis(["median", "5%", "95%"], axis=1)
     table = observations.rename(columns={"mean": "observed", "sd": "SD"}).join(quantiles).reset_index()
-    return [*blocks, against_observations(draws, observations), table]
+    if "censored" in table:
+        table["censored"] = table["censored"].map({sign: side for side, sign in SIDES.items()}).fillna("")
+    return [*blocks, *against_observations(draws, observations), table]
 
 
 def _pinned(box: Box, draws: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from attrs import frozen
 
 from myocast.contracts import ReportSection, Section
 from myocast.runs import Run
-from myocast_plugins.calibration.report.curves import CURVES, curves_picture
+from myocast_plugins.calibration.report.curves import CURVES, curves_pictures
 
 OBSERVED = "observed"  # the table of the observations that are drawn over the curves
 MOST_ROWS = 300  # of a table on the page
@@ -25,8 +25,9 @@ class ForecastReport(ReportSection):
         sections = []
         if f"{CURVES}.csv" in run.summary["holds"]:
             curves = {str(name): rows for name, rows in run.table(CURVES).groupby("scenario", sort=False)}
-            picture = curves_picture(curves, run.table(OBSERVED).set_index("output"), "Each scenario's")
-            sections.append(Section("Answer", [picture], Section.ANSWER))
+            whose = "Each scenario's" if len(curves) == len(run.summary["failed"]) else "The leading scenarios'"
+            pictures = curves_pictures(curves, run.table(OBSERVED).set_index("output"), whose)
+            sections.append(Section("Answer", pictures, Section.ANSWER))
         for name, title in TITLES.items():
             if f"{name}.csv" in run.summary["holds"] and len(table := run.table(name)):
                 sections.append(Section(title, _blocks(table, name), Section.RESULTS))

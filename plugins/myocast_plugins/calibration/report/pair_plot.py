@@ -42,4 +42,6 @@ def pair_plot(box: Box, draws: pd.DataFrame) -> Picture:
 
     side = min(9.0, 2.5 + 1.1 * len(shown))
     caption = "The draws, two parameters at a time. Each cell spans the whole ranges, on their scales."
+    if len(box) > len(shown):
+        caption += f" Only the first {len(shown)} of {len(box)} parameters are shown."
     return Picture(draw, caption, (side + 0.6, side - 0.9))

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+MOST_ROWS = 60  # of one figure
+
 
 def bands(draws: pd.DataFrame) -> pd.DataFrame:
     """A row for each numeric column of `draws`, with its `median`, and its 90% band from `lower` to `upper`."""
@@ -29,10 +31,10 @@ def fans(
     `curves` has a table of `bands` for each entry of the legend, and `observations` has `mean` and `sd`. The index of
     both is the output's name with its day.
     """
-    return panels(partial(_fan, curves, observations, labels), list(labels), caption)
+    return panels(partial(fan, curves, observations, labels), list(labels), caption)
 
 
-def _fan(
+def fan(
     curves: Mapping[str, pd.DataFrame], observations: pd.DataFrame, labels: Mapping[str, str], axes: "Axes", base: str
 ) -> None:
     every_name = [*(name for table in curves.values() for name in table.index), *observations.index]
@@ -50,18 +52,22 @@ def _fan(
         axes.plot(days, median, color=f"C{number}", label=legend, marker="." if len(days) < 5 else "")
     days = timeline(observations.index)
     if len(days):
-        seen = observations.loc[days.index]
+        seen = observations.loc[days.index]  # with every replicate
         style = {"fmt": "o", "color": "black", "markersize": 4, "linewidth": 1, "capsize": 3}
-        axes.errorbar(days, seen["mean"], 2 * seen["sd"], label="observed ± 2 SD", **style)  # type: ignore[arg-type]
+        axes.errorbar(days[seen.index], seen["mean"], 2 * seen["sd"], label="observed ± 2 SD", **style)  # type: ignore[arg-type]
     axes.locator_params(axis="x", nbins=5, steps=[1, 2, 3, 5, 10])
     ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= last]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set(xlabel="day", ylabel=labels[base])
 
 
-def against_observations(draws: pd.DataFrame, observations: pd.DataFrame) -> Picture:
+def against_observations(draws: pd.DataFrame, observations: pd.DataFrame) -> list[Picture]:
     """Each output's distribution, in SDs from its observation."""
-    shown = observations.head(60)
+    starts = range(0, len(observations), MOST_ROWS)
+    return [_misfits(draws, observations.iloc[start : start + MOST_ROWS]) for start in starts]
+
+
+def _misfits(draws: pd.DataFrame, shown: pd.DataFrame) -> Picture:
     errors = (draws[shown.index] - shown["mean"]) / shown["sd"]
     quantiles = errors.quantile([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]).to_numpy()
 

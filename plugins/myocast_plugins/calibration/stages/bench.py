@@ -34,7 +34,7 @@ class GroupRuns:
 
     def observe(self, parameters: pd.DataFrame, observables: Mapping[str, Observable]) -> pd.DataFrame:
         """The `observables` and `status` for each row of the study's `parameters`."""
-        simulator, outputs = self.group.bound.simulator, needed_outputs(observables.values())
+        simulator, outputs = self.group.simulator, needed_outputs(observables.values())
         inputs = self.group.inputs(parameters)
         known = self.store.take(inputs, outputs)
         new = inputs.drop(index=known.index)

@@ -59,6 +59,8 @@ def calibrate(
         for stage in read.stages:
             with located(f"stage {stage.name!r}"):
                 calibrator.component.check(stage.vary, stage.budget)
+                if "censored" in stage.observations and not calibrator.component.takes_censored:
+                    raise InputError(f"{calibrator.use} takes no censored values. Use smc, or give them as `limits`")
 
     with workspace(read, "calibration", choices, out, overwrite, jobs, scheduler) as space:
         finished: list[FinishedStage] = []

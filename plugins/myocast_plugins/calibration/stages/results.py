@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from myocast import names, runs
 from myocast.contracts import Calibration, NothingFits, Section, Stage
 from myocast.reporting import cell_text, sections_or_fault
+from myocast_plugins.calibration.curves.residuals import RESIDUALS, curve_notes, curve_tables
 from myocast_plugins.calibration.groups import Group
 from myocast_plugins.calibration.observables import needed_outputs
 from myocast_plugins.calibration.report.curves import CURVES, curves_table
@@ -41,6 +42,8 @@ class FinishedStage:
     def headline(self) -> str:
         fraction = self.result.plausible_fraction
         share = "" if fraction is None else f" The plausible share of the ranges is {fraction:.2g}."
+        if "log_evidence" in (figures := self.result.figures):
+            share += f" The log evidence is {figures['log_evidence']:.2f} ± {figures['log_evidence_error']:.2f}."
         return (
             f"Stage {self.stage.name}: {len(self.draws)} draws for {len(self.stage.observations)} observations,"
             f" from {self.simulations:,} simulations.{share}"
@@ -69,6 +72,7 @@ def finish_calibration(
     if finished:
         sections.append(Section("Answer", [finished[-1].result.meaning], Section.ANSWER))
         sections += _simulate_for_report(space, finished[-1])
+        notes += _save_fitted_curves(space, finished[-1])
         entries["meaning"] = finished[-1].result.meaning
     for each in finished:
         name = each.stage.name
@@ -83,16 +87,25 @@ def finish_calibration(
     )
 
 
+def _save_fitted_curves(space: Workspace, last: FinishedStage) -> list[str]:
+    """Save the draws' curves beside any recorded ones, and return warnings of a poor fit."""
+    tables = curve_tables(space.study.groups.values(), last.draws[last.parameters], last.stage.observations.index)
+    for name, table in tables.items():
+        space.writer.table(name, table)
+    return curve_notes(tables[RESIDUALS]) if tables else []
+
+
 def _simulate_for_report(space: Workspace, last: FinishedStage) -> list[Section]:
     """Save the groups' curves, and return their simulators' own sections. A fault in either costs no result."""
     curves, sections = [], []
+    plain = space.study.plain_observations().index
 
     def add(group: Group) -> list[Section]:
         observables = space.study.observables(group, last.stage.observations.index)
         if not observables:
             return []
         simulator, inputs = group.bound.simulator, group.inputs(last.draws[last.parameters])
-        known = group.columns(last.draws[[label for label in observables if label not in space.study.expressions]])
+        known = group.columns(last.draws[[label for label in observables if label in plain]])
         if over_time := names.bases_of(name for name in known.columns if names.split(name)[1]):
             table = curves_table(simulator, inputs, known, over_time, space.executor)
             curves.append(table.assign(output=table["output"].map(group.label)))

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from myocast.contracts import OK
-from myocast.execution import BoundSimulator, Executor, all_or_nothing, run, still_gives
+from myocast.execution import Executor, all_or_nothing, run, still_gives
 from myocast.files import replacing
 from myocast.tables import frame
+from myocast_plugins.calibration.groups import Group
 
 Layout = tuple[tuple[str, ...], tuple[str, ...]]  # parameters and outputs
 RECHECKED_SHARE, FEWEST_RECHECKED, MOST_RECHECKED = 0.03, 3, 1000
@@ -23,8 +24,8 @@ class Store:
     An earlier attempt's runs are used only if the code is the same, and a sample of them comes out the same again.
     """
 
-    def __init__(self, folder: Path, bound: BoundSimulator, executor: Executor) -> None:
-        code = bound.choice.checksum
+    def __init__(self, folder: Path, group: Group, executor: Executor) -> None:
+        code = group.bound.choice.checksum
         self.attempt = folder / f"{code}-{uuid.uuid4().hex[:8]}"
         # A noisy simulator may have been given one row several times.
         self.known: dict[Layout, dict[bytes, deque[tuple[np.ndarray, str]]]] = defaultdict(lambda: defaultdict(deque))
@@ -32,7 +33,7 @@ class Store:
         for attempt in [folder, *sorted(folder.glob("*/"))]:  # format 1 has no subfolders
             stored = _read(attempt)
             same_code = attempt == folder or attempt.name.startswith(code)
-            if same_code and all(_is_current(*batch, bound, executor) for batch in stored):
+            if same_code and all(_is_current(*batch, group, executor) for batch in stored):
                 for inputs, results in stored:
                     self._remember(inputs, results)
             else:
@@ -82,17 +83,17 @@ def _read(attempt: Path) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
     return stored
 
 
-def _is_current(inputs: pd.DataFrame, results: pd.DataFrame, bound: BoundSimulator, executor: Executor) -> bool:
+def _is_current(inputs: pd.DataFrame, results: pd.DataFrame, group: Group, executor: Executor) -> bool:
     count = int(np.clip(RECHECKED_SHARE * len(inputs), FEWEST_RECHECKED, MOST_RECHECKED))
     ran = (results["status"] == OK).to_numpy()
     # Mostly runs that have outputs to compare, but a simulator may also have been mended where it failed.
     rows = np.concatenate([_evenly(np.flatnonzero(ran), count), _evenly(np.flatnonzero(~ran), 1 + count // 4)])
     outputs = list(results.columns[:-1])
     stored = results[outputs].to_numpy(float)[rows]
-    sample = bound.complete(inputs.iloc[rows].drop(columns=list(bound.settings)))
+    sample = group.bound.complete(inputs.iloc[rows].drop(columns=list(group.bound.settings)))
 
     def simulate() -> np.ndarray:
-        return all_or_nothing(run(bound.simulator, sample, outputs, executor), outputs)[outputs].to_numpy(float)
+        return all_or_nothing(run(group.simulator, sample, outputs, executor), outputs)[outputs].to_numpy(float)
 
     return still_gives(simulate, stored, 1e-6 * abs(stored))
 

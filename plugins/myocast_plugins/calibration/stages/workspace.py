@@ -32,7 +32,7 @@ class Workspace:
         simulations = {}
         for name, group in self.study.groups.items():
             folder = self.writer.path("/".join(filter(None, [stage.name, name, "simulations"])))
-            self.stores.append(Store(folder, group.bound, self.executor))
+            self.stores.append(Store(folder, group, self.executor))
             simulations[name] = GroupRuns(group, self.stores[-1], self.executor, stage.budget)
         return StageBench(
             self.study,
@@ -90,4 +90,4 @@ def _refuse_unread_days(study: Study, executor: Executor) -> None:
         with group.in_errors():
             inputs = group.inputs(parameters)
             if outputs := needed_outputs(study.observables(group, study.observations().index).values()):
-                refuse_unread_days(group.bound.simulator, inputs, list(inputs.columns), outputs, executor)
+                refuse_unread_days(group.simulator, inputs, list(inputs.columns), outputs, executor)
