@@ -13,17 +13,18 @@ from numpy.typing import NDArray
 
 from myocast import names
 from myocast.components import UserFunction
-from myocast.contracts import Picture, Quantity, Section, Simulator
+from myocast.contracts import Array, Picture, Quantity, Section, Simulator
 from myocast.errors import InputError
 from myocast.options import option
-from myocast_plugins.heart.triseg import figures
+from myocast_plugins.heart.triseg import activation, figures, tracing
 from myocast_plugins.heart.triseg.anatomy import MOST_PATCHES, Anatomy
 from myocast_plugins.heart.triseg.caveats import growth_caveats
-from myocast_plugins.heart.triseg.heart import TRACE_SAMPLES, Heart
+from myocast_plugins.heart.triseg.heart import Heart
 from myocast_plugins.heart.triseg.laws import LAWS, TISSUE, constants_of
 from myocast_plugins.heart.triseg.outputs import DEFAULTS, outputs_of
 from myocast_plugins.heart.triseg.parameters import GROWTH, declared
 from myocast_plugins.heart.triseg.preset import BUILT_IN, Preset, check_choices, format_1_definition, load_preset
+from myocast_plugins.heart.triseg.tracing import TRACE_SAMPLES
 from myocast_plugins.heart.triseg.values import parameter_values
 
 SOLVES_PER_BATCH = 4096  # of a five-patch heart: a fifth of a second at most, so Ctrl-C is quick
@@ -78,6 +79,8 @@ class TriSeg(Simulator):
 
     def parameters(self) -> Mapping[str, Quantity]:
         built_in = declared(self._heart.anatomy)
+        if segmental := activation.declared(self._heart.anatomy):
+            built_in = {**built_in, **segmental}
         return built_in | dict.fromkeys(self.law_parameters, Quantity()) if self.law_parameters else built_in
 
     def outputs(self) -> Mapping[str, Quantity]:
@@ -149,13 +152,20 @@ class TriSeg(Simulator):
         return sorted({*around, *np.round(last_day * np.linspace(0, 1, 13) ** 2, 6).tolist()})
 
     def sections(self, table: pd.DataFrame, days: Sequence[float]) -> list[Section]:
-        return [Section("Pressure-volume loops", figures.draws_loops(self._heart, table, days))]
+        return [
+            Section("Pressure-volume loops", figures.draws_loops(self._heart, table, days)),
+            Section("Strain by segment", figures.segment_strains(self._heart, table, days)),
+        ]
 
     def traces(self, table: pd.DataFrame, days: Sequence[float]) -> pd.DataFrame:
         if len(table) * (len(days) + 1) * TRACE_SAMPLES > MOST_TRACE_ROWS:
             raise InputError(f"traces can be taken of at most {MOST_TRACE_ROWS // TRACE_SAMPLES:,} beats at once")
         self._refuse_idle(table.columns.tolist())
-        return self._heart.traces(table, days)
+        return tracing.traces(self._heart, table, days)
+
+    def cycles(self, table: pd.DataFrame, signals: Sequence[str], day: float | None) -> tuple[Array, Array]:
+        self._refuse_idle(table.columns.tolist())
+        return tracing.cycles(self._heart, table, signals, day)
 
     def picture(self, table: pd.DataFrame, days: Sequence[float]) -> Picture:
         self._refuse_idle(table.columns.tolist())

@@ -1,13 +1,31 @@
 """What an output's formula can read of the steady beats: arrays of [heart, baseline and each day]."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import myocast_kernels as kernel
 
 PERCENTS = 100
+
+
+class Periods(NamedTuple):
+    """The parameters that the kernel was given. `starts` and `ends` are [heart, period, field]."""
+
+    slots: Mapping[str, int]
+    knots: Sequence[float]
+    days: Sequence[float]
+    starts: np.ndarray
+    ends: np.ndarray
+
+    def values(self, name: str) -> np.ndarray:
+        """A finite parameter, before any growth."""
+        knots, days = np.array([*self.knots, np.inf]), np.array(self.days, float)
+        period = np.searchsorted(knots, days, side="right")
+        share = [0, *((days - knots[period - 1]) / (knots[period] - knots[period - 1]))]
+        start, end = (rows[:, [0, *period], self.slots[name]] for rows in (self.starts, self.ends))
+        return np.asarray(start + (end - start) * share)
 
 
 class Beat:
@@ -18,16 +36,21 @@ class Beat:
         self.probes: dict[tuple[str, str], int] = {}
         self.traced: dict[str, int] = {}
         self.result: kernel.Result | None = None
+        self.periods: Periods | None = None
         self.bsa: Any = 1.0
         self.long_axis_share: Any = 1.0
 
     def read(self, signal: str, reduction: str) -> Any:
         index = self.probes.setdefault((signal, reduction), len(self.probes))
-        return 1.0 + index if self.result is None else self.result.readings[..., index].astype(float)
+        return np.array(1.0 + index) if self.result is None else self.result.readings[..., index].astype(float)
 
-    def sample(self, signal: str, percent: int) -> Any:
+    def trace(self, signal: str) -> Any:
+        """With one more axis: even times through the beat, the last at its end."""
         index = self.traced.setdefault(signal, len(self.traced))
-        return 1.0 if self.result is None else self.result.traces[..., index, percent - 1].astype(float)
+        return np.ones(PERCENTS) if self.result is None else self.result.traces[..., index, :]
+
+    def given(self, name: str) -> Any:
+        return 1.0 if self.periods is None else self.periods.values(name)
 
     def heart(self, name: str) -> Any:
         return 1.0 if self.result is None else self.result.heart[..., kernel.HEART_REPORT.index(name)].astype(float)

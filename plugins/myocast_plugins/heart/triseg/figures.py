@@ -12,7 +12,8 @@ from myocast.contracts import OK, Picture
 from myocast.errors import NoResult
 from myocast_plugins.calibration.report.pictures import bands, fans
 from myocast_plugins.heart.triseg.anatomy import Anatomy
-from myocast_plugins.heart.triseg.heart import TRACE_SAMPLES, Heart
+from myocast_plugins.heart.triseg.heart import Heart
+from myocast_plugins.heart.triseg.tracing import TRACE_SAMPLES, cycles, traces
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,8 +35,8 @@ def _few(days: Sequence[float], most: int) -> list[float]:
 
 def _loops(heart: Heart, table: pd.DataFrame, days: Sequence[float], side: str) -> np.ndarray:
     """[volume or pressure, moment, sample, heart] of the hearts that ran, each loop closed."""
-    traces = heart.traces(table.head(MOST_LOOPS), days, [f"V_{side}", f"p_{side}"])
-    loops = traces.iloc[:, -2:].to_numpy().reshape(-1, len(days) + 1, TRACE_SAMPLES, 2)
+    beats = traces(heart, table.head(MOST_LOOPS), days, [f"V_{side}", f"p_{side}"])
+    loops = beats.iloc[:, -2:].to_numpy().reshape(-1, len(days) + 1, TRACE_SAMPLES, 2)
     loops = loops[~np.isnan(loops[:, -1, 0, 0])]
     return np.concatenate([loops[:, :, -1:], loops], axis=2).transpose(3, 1, 2, 0)
 
@@ -59,6 +60,28 @@ def draws_loops(heart: Heart, table: pd.DataFrame, days: Sequence[float]) -> lis
 
     caption = f"Pressure-volume loops of {volume.shape[-1]} draws. The black one is the most typical of that day."
     return [reporting.panels(draw, titles, caption, columns=max(len(titles), 3), aspect=1.1)] if volume.size else []
+
+
+def segment_strains(heart: Heart, table: pd.DataFrame, days: Sequence[float]) -> list[Picture]:
+    """The strain of each LV segment on the last day, for a heart in the AHA segments."""
+    patches = sorted([*heart.anatomy.patches("lfw"), *heart.anatomy.patches("sw")], key=lambda patch: int(patch[1:]))
+    if not _are_aha_segments(heart.anatomy, patches):
+        return []
+    periods, strains = cycles(heart, table.head(MOST_LOOPS), [f"strain_{p}" for p in patches], max(days, default=None))
+    if not (ran := np.isfinite(strains).all(axis=(1, 2))).any():
+        return []
+    time = np.linspace(0, np.median(periods[ran]), TRACE_SAMPLES + 1)
+    low, median, high = 100 * np.quantile(strains[ran], [0.05, 0.5, 0.95], axis=0)
+
+    def draw(axes: "Axes", patch: str) -> None:
+        place, wall = patches.index(patch), "septum" if patch in AHA_SEPTUM else "free wall"
+        axes.axhline(0, color="0.8", linewidth=0.8)
+        axes.fill_between(time, low[place], high[place], alpha=0.3, linewidth=0)
+        axes.plot(time, median[place])
+        axes.set(title=f"{patch}, {wall}", ylim=(low.min() - 1, high.max() + 1))
+
+    caption = f"Strain from end diastole (%) over time (ms), {_title(max(days, default=None))}: median and 90% band."
+    return reporting.panel_pages(draw, patches, caption, columns=4, aspect=0.7)
 
 
 def overview(heart: Heart, table: pd.DataFrame, days: Sequence[float], curve_days: Sequence[float]) -> Picture:
@@ -87,7 +110,7 @@ def overview(heart: Heart, table: pd.DataFrame, days: Sequence[float], curve_day
                 axes.plot([], color=f"C{moment}", label=_title(day))
             axes.set(xlabel=f"{side.upper()} volume (mL)", ylabel="pressure (mmHg)")
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-        _wiggers(next(parts), heart.traces(first, shown[-1:]).tail(TRACE_SAMPLES), _title(max(days, default=None)))
+        _wiggers(next(parts), traces(heart, first, shown[-1:]).tail(TRACE_SAMPLES), _title(max(days, default=None)))
         if growth:
             fans({"median": bands(courses[ran])}, pd.DataFrame(), growth, "").draw(growth_part := next(parts))
             growth_part.legends.clear()

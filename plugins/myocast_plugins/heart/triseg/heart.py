@@ -11,16 +11,15 @@ import myocast_kernels as kernel
 from myocast import names
 from myocast.components import UserFunction
 from myocast.tables import frame
+from myocast_plugins.heart.triseg import activation
 from myocast_plugins.heart.triseg.anatomy import Anatomy
-from myocast_plugins.heart.triseg.beat import PERCENTS, Beat
+from myocast_plugins.heart.triseg.beat import PERCENTS, Beat, Periods
 from myocast_plugins.heart.triseg.laws import LAWS, python_law
 from myocast_plugins.heart.triseg.outputs import outputs_of
 from myocast_plugins.heart.triseg.parameters import GROWTH
 from myocast_plugins.heart.triseg.preset import Preset
 from myocast_plugins.heart.triseg.schedule import Layer, Rows, Schedule
-from myocast_plugins.heart.triseg.signals import signals
 
-TRACE_SAMPLES = 200
 FITTED_LAW = "transverse"
 CHAMBERS = ("left atrium", "left ventricle", "right atrium", "right ventricle")
 
@@ -47,7 +46,8 @@ class Heart:
         return self.preset.draws if self.law == FITTED_LAW and not self.custom_law else {}
 
     def schedule(self, with_days: bool) -> Schedule:
-        return self.preset.schedule(self.anatomy, tuple(self.law_parameters.items()), with_days)
+        extras = {**activation.defaults(self.anatomy), **self.law_parameters}
+        return self.preset.schedule(self.anatomy, tuple(extras.items()), with_days)
 
     def layers(self, table: pd.DataFrame) -> list[Layer]:
         columns = dict(zip(table.columns.tolist(), table.to_numpy(float).T, strict=True))
@@ -61,6 +61,8 @@ class Heart:
     def run(self, table: pd.DataFrame, days: Sequence[float], beat: Beat, samples: int) -> kernel.Result:
         """Take the readings that `beat` has been asked for, and give it the result."""
         schedule, knots, starts, ends = self.rows(table, days)
+        starts, ends = (activation.activated(self.anatomy, schedule.slots, rows) for rows in (starts, ends))
+        beat.periods = Periods(schedule.slots, knots, days, starts, ends)
         numbers = {patch: number for number, patch in enumerate(self.anatomy.places())}
 
         def numbered(signal: str) -> str:
@@ -105,19 +107,6 @@ class Heart:
             values[:, column] = courses[base][:, moments[day]]
         values[np.isnan(result.heart[:, [moments[names.split(name)[1]] for name in outputs], 0])] = np.nan
         return frame(values, outputs, _statuses(result))
-
-    def traces(self, table: pd.DataFrame, days: Sequence[float], wanted: Sequence[str] | None = None) -> pd.DataFrame:
-        """Samples at even times through each steady beat, the last at its end. They are empty once a heart fails."""
-        units = signals(self.anatomy)
-        beat = Beat(self.growing)
-        beat.traced = {signal: index for index, signal in enumerate(wanted or units)}
-        result = self.run(table, days, beat, TRACE_SAMPLES)
-        row, day, share = np.meshgrid(
-            np.arange(len(table)), [np.nan, *days], np.arange(1, TRACE_SAMPLES + 1) / TRACE_SAMPLES, indexing="ij"
-        )
-        columns = {"row": row, "day": day, "time": share * 60000 / beat.heart("hr")[..., None]}
-        columns |= {signal: units[signal][1] * result.traces[:, :, index] for signal, index in beat.traced.items()}
-        return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
 
 
 def _statuses(result: kernel.Result) -> np.ndarray:

@@ -12,7 +12,7 @@ from myocast.contracts import Quantity
 from myocast_plugins.heart.triseg.anatomy import VENTRICULAR, Anatomy
 from myocast_plugins.heart.triseg.beat import Beat
 from myocast_plugins.heart.triseg.parameters import VALVES
-from myocast_plugins.heart.triseg.signals import KPA_PER_MMHG, signals
+from myocast_plugins.heart.triseg.signals import DIASTOLE, KPA_PER_MMHG, signals, strain_regions
 
 DEFAULTS = (
     *("LVEDV", "LVESV", "LVSV", "LVEF", "LVRF", "RVEDV", "RVESV", "RVSV", "RVEF", "CO"),
@@ -20,8 +20,8 @@ DEFAULTS = (
     *("EDWthLfw", "LVIDd", "LVIDs", "LVM", "RVM", "theta_f_lfw", "theta_r_lfw"),
 )
 DENSITY = 1.05  # g/mL of myocardium
+JOULES_PER_MMHG_ML = 1e-3 * KPA_PER_MMHG
 ELONGATION = 1.75  # a chamber's length over its width
-DIASTOLE = {"lv": "lv_end_diastole", "rv": "rv_end_diastole"}
 SYSTOLE = {"lv": "av_closing", "rv": "pv_closing"}
 SAMPLE = re.compile(r"(\w+)_t(100|[1-9]\d?)")
 
@@ -107,6 +107,48 @@ def _ventricle(side: str, inflow: str, outflow: str, walls: Sequence[str]) -> di
     }
 
 
+def _loop_indices(side: str, inflow: str, outflow: str) -> dict[str, Output]:
+    """What a laboratory reads off one pressure-volume loop."""
+    p, v, name = f"p_{side}", f"V_{side}", side.upper()
+
+    def stroke(beat: Beat) -> Any:
+        return beat.read(v, DIASTOLE[side]) - beat.read(v, SYSTOLE[side])
+
+    def end_systolic(beat: Beat) -> Any:
+        return beat.read(p, SYSTOLE[side]) / beat.read(v, SYSTOLE[side])
+
+    def arterial(beat: Beat) -> Any:
+        return beat.read(p, SYSTOLE[side]) / stroke(beat)
+
+    def tau(beat: Beat) -> Any:
+        opening = f"{inflow}_opening"
+        return _between(beat, SYSTOLE[side], opening) / np.log(beat.read(p, SYSTOLE[side]) / beat.read(p, opening))
+
+    def stiffness(beat: Beat) -> Any:
+        return (beat.read(p, DIASTOLE[side]) - beat.read(p, "min")) / stroke(beat)
+
+    def work(beat: Beat) -> Any:
+        pressure, volume = beat.trace(p), beat.trace(v).astype(float)
+        ejected = (np.roll(volume, 1, axis=-1) - np.roll(volume, -1, axis=-1)) / 2
+        return JOULES_PER_MMHG_ML * (pressure * ejected).sum(axis=-1)
+
+    return {
+        f"{name}Ees": _output("mmHg/mL", "end-systolic elastance of one beat: ESP over ESV", end_systolic),
+        f"{name}Ea": _output("mmHg/mL", "effective arterial elastance: ESP over SV", arterial),
+        f"{name}Coupling": _output("", "Ees over Ea", lambda beat: end_systolic(beat) / arterial(beat)),
+        f"{name}Tau": _output("ms", f"time constant of the pressure's fall from {outflow} closing to filling", tau),
+        f"{name}Eed": _output("mmHg/mL", "diastolic stiffness: EDP less the lowest pressure, over SV", stiffness),
+        f"{name}SW": _output("J", "stroke work: the area of the pressure-volume loop", work),
+    }
+
+
+def _resistance(meaning: str, artery: str, atrium: str) -> Output:
+    def wood_units(beat: Beat) -> Any:
+        return (beat.read(artery, "mean") - beat.read(atrium, "mean")) / (60 * beat.read("q_av", "mean"))
+
+    return _output("mmHg min/L", meaning, wood_units)
+
+
 def _atrium(side: str) -> dict[str, Output]:
     name = side.upper()
     return {
@@ -141,8 +183,14 @@ def _region(region: str, patches: Sequence[str], side: str) -> dict[str, Output]
     def strain(beat: Beat, patch: str) -> Any:
         return beat.read(f"stretch_{patch}", SYSTOLE[side]) / beat.read(f"stretch_{patch}", DIASTOLE[side]) - 1
 
+    def thickness(event: str, beat: Beat, patch: str) -> Any:
+        unloaded = beat.growth("theta_r", patch) * beat.given(f"vw_{patch}") / beat.given(f"am_ref_{patch}")
+        return unloaded / beat.read(f"stretch_{patch}", event) ** 2
+
     formulas: dict[str, tuple[str, str, Callable[[Beat, str], Any]]] = {
         "strain": ("", "fibre strain from end diastole to end systole", strain),
+        "ed_thickness": ("mm", "thickness at end diastole", partial(thickness, DIASTOLE[side])),
+        "es_thickness": ("mm", "thickness at end systole", partial(thickness, SYSTOLE[side])),
         "work": ("kPa", "work per volume in a beat", lambda b, p: KPA_PER_MMHG * b.read(f"stress_{p}", "loop_area")),
         "peak_stretch": ("", "peak fibre stretch", lambda b, p: b.read(f"stretch_{p}", "max")),
         "peak_stress": ("kPa", "peak fibre stress", lambda b, p: KPA_PER_MMHG * b.read(f"stress_{p}", "max")),
@@ -167,6 +215,8 @@ def _indexed(output: Output) -> Output:
 WHOLE_HEART = {
     **_ventricle("lv", "mv", "av", ["lfw", "sw"]),
     **_ventricle("rv", "tv", "pv", ["rfw"]),
+    **_loop_indices("lv", "mv", "av"),
+    **_loop_indices("rv", "tv", "pv"),
     **_atrium("la"),
     **_atrium("ra"),
     **_instant("ED", DIASTOLE, "end diastole"),
@@ -192,15 +242,12 @@ WHOLE_HEART = {
         "peak early over peak atrial mitral flow",
         lambda b: b.read("early_inflow", "max") / b.read("atrial_inflow", "max"),
     ),
-    "Ea": _output(
-        "mmHg/mL",
-        "effective arterial elastance: LVESP over LVSV",
-        lambda b: b.read("p_lv", SYSTOLE["lv"]) / (b.read("V_lv", DIASTOLE["lv"]) - b.read("V_lv", SYSTOLE["lv"])),
-    ),
+    "SVR": _resistance("systemic vascular resistance: MAP less RAP, over CO", "p_as", "p_ra"),
+    "PVR": _resistance("pulmonary vascular resistance: mPAP less LAP, over CO", "p_ap", "p_la"),
     "ras_regulated": _output("mmHg s/mL", "ras after compensation and regulation", lambda beat: beat.heart("ras")),
     "sbv_regulated": _output("mL", "sbv after compensation and regulation", lambda beat: beat.heart("sbv")),
 }
-WHOLE_HEART |= {"CI": _indexed(WHOLE_HEART["CO"])} | {
+WHOLE_HEART |= {"Ea": WHOLE_HEART["LVEa"], "CI": _indexed(WHOLE_HEART["CO"])} | {
     f"{name}i": _indexed(WHOLE_HEART[name])
     for name in ("LVEDV", "LVESV", "LVSV", "LVM", "RVEDV", "RVESV", "RVSV", "RVM", "LAMaxV", "RAMaxV")
 }
@@ -211,17 +258,16 @@ class Outputs(dict[str, Quantity]):
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.listed = dict(WHOLE_HEART)
-        for region, patches in anatomy.regions().items():
-            self.listed |= _region(region, patches, "rv" if anatomy.places()[patches[0]] in ("rfw", "ra") else "lv")
+        for region, (patches, side) in strain_regions(anatomy).items():
+            self.listed |= _region(region, patches, side)
         self.signals = signals(anatomy)
         super().__init__({name: output.quantity for name, output in self.listed.items()})
 
     def find(self, name: str) -> Output | None:
         match = SAMPLE.fullmatch(name)
         if match and match[1] in self.signals:
-            signal, percent = match[1], int(match[2])
-            unit, factor = self.signals[signal]
-            return Output(Quantity(unit), lambda beat: factor * beat.sample(signal, percent))
+            (unit, formula), sample = self.signals[match[1]], int(match[2]) - 1
+            return Output(Quantity(unit), lambda beat: formula(beat)[..., sample])
         return self.listed.get(name)
 
     def __contains__(self, name: object) -> bool:
