@@ -127,6 +127,12 @@ def myocast_report_sections() -> Iterable[ReportComponent]:
 
 
 @hookspec
+def myocast_views() -> Iterable[Component]:
+    """Subclasses of `myocast.contracts.View`. That of the simulator NAME is named `NAME-view`."""
+    return ()
+
+
+@hookspec
 def myocast_examples() -> Iterable[Component]:
     """Bundled studies. The target is "package:folder"."""
     return ()

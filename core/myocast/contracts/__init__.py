@@ -26,6 +26,7 @@ from myocast.contracts.section import Note, Picture, ReportSection, Section
 from myocast.contracts.selector import Selector
 from myocast.contracts.simulator import OK, Quantity, Simulator, look_up
 from myocast.contracts.task import Comparison, PredictionTarget, PredictionTask, Sample
+from myocast.contracts.view import Case, Chart, Control, Drawing, Event, Form, Line, Outline, Reading, View
 from myocast.tables.columns import Column
 
 __all__ = [
@@ -39,19 +40,27 @@ __all__ = [
     "Box",
     "Calibration",
     "Calibrator",
+    "Case",
+    "Chart",
     "Column",
     "Comparison",
+    "Control",
+    "Drawing",
     "Emulator",
+    "Event",
     "Explainer",
     "Explanation",
     "Features",
     "Featurizer",
     "FittedEmulator",
+    "Form",
     "InnerFolds",
     "Lesson",
     "Likelihood",
+    "Line",
     "Note",
     "NothingFits",
+    "Outline",
     "Params",
     "Picture",
     "PredictionTarget",
@@ -59,6 +68,7 @@ __all__ = [
     "Predictor",
     "Quantity",
     "Range",
+    "Reading",
     "ReportSection",
     "Rule",
     "Sample",
@@ -71,6 +81,7 @@ __all__ = [
     "Stage",
     "Task",
     "Tuned",
+    "View",
     "Walk",
     "Workers",
     "estimator_outputs",

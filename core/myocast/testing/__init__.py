@@ -11,7 +11,7 @@ import pytest
 from myocast import contracts, options
 from myocast.components import registry
 from myocast.hookspec import Command
-from myocast.testing import commands, learners, likelihoods, report_sections, simulators, tasks
+from myocast.testing import commands, learners, likelihoods, report_sections, simulators, tasks, views
 from myocast.testing.registering import isolated
 
 __all__ = ["Check", "checks", "isolated_registry"]
@@ -28,6 +28,7 @@ SUITES: dict[type, Callable[..., list[Callable[[], None]]]] = {
     contracts.Featurizer: learners.featurizer,
     contracts.Selector: learners.selector,
     contracts.ReportSection: report_sections.report_section,
+    contracts.View: views.view,
     Command: commands.command,
 }
 
@@ -56,6 +57,7 @@ def checks(component: Any, **inputs: Any) -> list[Check]:
         A featurizer: a `table` with several ids, and optionally the name of its `id` column.
         An augmenter or a task: optionally a `table` and its `target`.
         A report section: a finished `run` that it has something to say about.
+        A view: its `simulator`, and optionally the `given` values of parameters that have no default.
         A command: optionally `arguments` and `bad_arguments`, each a list of the words after its name.
     """
     suite = next((suite for contract, suite in SUITES.items() if isinstance(component, contract)), None)

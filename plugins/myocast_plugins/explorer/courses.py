@@ -1,0 +1,142 @@
+"""Many draws over time, under each scenario. The statistics are those of `forecast`."""
+
+import shlex
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import myocast
+from myocast import names
+from myocast.contracts import OK, Simulator
+from myocast.errors import NoResult
+from myocast.execution import BoundSimulator, Condition, failure_counts
+from myocast_plugins.calibration.forecast import tallies
+from myocast_plugins.calibration.forecast.scenarios import UNCHANGED, read_scenarios
+from myocast_plugins.calibration.observables import read_formula
+from myocast_plugins.explorer.models import Draws, Model, Settings
+
+DRAWS_FILE = "draws.csv"
+EVEN_STEPS = 10
+AFTER_A_CHANGE = (0.01, 0.04)  # shares of the whole time: a response is quickest at first
+
+
+class Course(NamedTuple):
+    bound: BoundSimulator
+    inputs: pd.DataFrame  # a row for each draw
+    scenarios: Mapping[str, Settings]  # without `unchanged`
+    results: Mapping[str, pd.DataFrame]  # by scenario: a row for each draw, with the outputs on each day and `status`
+    outputs: Sequence[str]
+    days: Sequence[float]
+    command: str
+    notes: Sequence[str]
+
+    def outcomes(self) -> pd.DataFrame:
+        """The median and the 90% band of each output, on each day and under each scenario."""
+        return tallies.outcomes(self.results, names.on_days(self.outputs, self.days))
+
+    def chances(self, output: str, sign: str, limit: float) -> pd.DataFrame:
+        """The chance of being beyond a limit, on each day and under each scenario."""
+        texts = [f"{names.join(output, day)} {sign} {limit:.6g}" for day in self.days]
+        conditions = [read_formula(Condition, text, self.bound, []) for text in texts]
+        truths = [
+            (condition, {name: condition.values(result, self.inputs.get) for name, result in self.results.items()})
+            for condition in conditions
+        ]
+        return tallies.chances(self.results, truths).assign(day=np.repeat(self.days, len(self.results)))
+
+    def command_with(self, condition: str) -> str:
+        """The command, which also asks for a chance if it is a forecast."""
+        is_forecast = self.command.startswith("myocast forecast")
+        return f"{self.command} --chance {shlex.quote(condition)}" if is_forecast else self.command
+
+    def typical(self, scenario: str) -> pd.DataFrame:
+        """The inputs of the draw that ends nearest to the median of the first output."""
+        final = self.results[scenario][names.join(self.outputs[0], self.days[-1])].dropna()
+        draw = (final - final.median()).abs().idxmin() if len(final) else 0
+        return self.inputs.iloc[[int(draw)]].reset_index(drop=True)
+
+    def applied(self, scenario: str, row: pd.DataFrame) -> tuple[Simulator, pd.DataFrame]:
+        """The simulator and the inputs that give one draw under a scenario."""
+        asked = {} if scenario == UNCHANGED else {scenario: self.scenarios[scenario]}
+        applied = read_scenarios(asked, self.bound, row)[scenario]
+        return self.bound.simulator.intervene(row, dict(applied.values))
+
+
+def course_days(last_day: float, scenarios: Mapping[str, Settings]) -> list[float]:
+    """Even steps, and more around each change, so that a jump is drawn as one."""
+    changes = names.days_of(name for settings in scenarios.values() for name in settings)
+    near = [day + step for day in changes for step in (-1, 0, *(share * last_day for share in AFTER_A_CHANGE))]
+    days = {*np.round([*np.linspace(0, last_day, EVEN_STEPS + 1), *near]).tolist(), *changes}
+    return sorted(day for day in days if 0 <= day <= last_day)
+
+
+def follow(
+    source: Model | Draws, scenarios: Mapping[str, Settings], outputs: Sequence[str], last_day: float, private: Path
+) -> Course:
+    """`private` is a folder for the files of a forecast, which are removed at once."""
+    days = course_days(last_day, scenarios)
+    words = ["--days", ",".join(f"{day:g}" for day in days), "--outputs", ",".join(outputs)]
+    if isinstance(source, Draws):
+        inputs = source.request.inputs
+        results = _forecast(source, scenarios, outputs, days, private)
+        command = _forecast_command(source, scenarios, words)
+    else:
+        draws = own_draws(source)
+        inputs = draws.join(source.row, how="cross")
+        table = draws if len(draws.columns) else None
+        every = {UNCHANGED: {}, **scenarios}
+        results = {
+            name: myocast.simulate(table, days=days, outputs=outputs, **source.arguments(settings))
+            for name, settings in every.items()
+        }
+        words += [] if table is None else ["--table", DRAWS_FILE]
+        command = "\n".join(source.command(every[name], *words, "--out", f"{name}.csv") for name in every)
+    notes = [
+        f"{failed} of {len(result)} draws failed under {name}, and are left out from then on: "
+        f"{failure_counts(result['status'])}."
+        for name, result in results.items()
+        if (failed := int((result["status"] != OK).sum()))
+    ]
+    if all(result[names.on_days(outputs, days)].isna().all(axis=None) for result in results.values()):
+        raise NoResult(notes[0])
+    caveats = source.simulator.caveats(inputs, days, list(source.request.draws) if isinstance(source, Draws) else [])
+    notes += [caveat[0].upper() + caveat[1:] for caveat in caveats]
+    return Course(source.bound, inputs, scenarios, results, outputs, days, command, notes)
+
+
+def own_draws(model: Model) -> pd.DataFrame:
+    """The simulator's draws of its uncertain constants, or one empty row."""
+    shipped = model.simulator.uncertain_parameters()
+    return pd.DataFrame(index=[0]) if shipped is None else shipped.drop(columns=list(model.given), errors="ignore")
+
+
+def _forecast(
+    draws: Draws, scenarios: Mapping[str, Settings], outputs: Sequence[str], days: Sequence[float], private: Path
+) -> dict[str, pd.DataFrame]:
+    with tempfile.TemporaryDirectory(dir=private) as folder:
+        table = myocast.forecast(
+            draws.request.source,
+            days,
+            out=Path(folder, "forecast"),
+            group=draws.group,
+            outputs=outputs,
+            scenario=scenarios,
+            trust=draws.trust,
+            report=False,
+        ).table("forecast")
+    return {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("scenario", sort=False)}
+
+
+def _forecast_command(draws: Draws, scenarios: Mapping[str, Settings], words: Sequence[str]) -> str:
+    command = ["myocast", "forecast", draws.shown_as, *words]
+    for name, settings in scenarios.items():
+        command += ["--scenario", f"{name}:{','.join(f'{key}={value}' for key, value in settings.items())}"]
+    if draws.group:
+        command += ["--group", draws.group]
+    if draws.trust:
+        command.append("--trust")
+    return shlex.join([*command, "--out", "forecast"])

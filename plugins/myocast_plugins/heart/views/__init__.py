@@ -1,0 +1,8 @@
+"""The heart's pages in `myocast explore`."""
+
+from myocast import Component, hookimpl
+
+
+@hookimpl
+def myocast_views() -> list[Component]:
+    return [Component("triseg-view", f"{__name__}.view:HeartView", "The beat, the years and the patient")]
