@@ -117,10 +117,11 @@ class Form(NamedTuple):
     Attributes
     ----------
     featurizer, options : as for `myocast.features`.
-    fields : a column of the table for each, which is named by `output` and typed in the reading's unit.
+    fields : a column of the table for each, which is named by `output` and typed in the reading's unit. A value
+        outside its `usual` range is refused.
     example : a simulated subject's table, as the text of a CSV file.
     estimates : from the one row that the featurizer returns to the table that is shown.
-    events : the time line that the subject's forecast starts with.
+    events : from the table that was fitted to the time line that the subject's forecast starts with.
     """
 
     featurizer: str
@@ -128,7 +129,7 @@ class Form(NamedTuple):
     fields: Sequence[Reading]
     example: str
     estimates: Callable[["pd.Series[Any]"], pd.DataFrame]
-    events: Sequence[Event] = ()
+    events: Callable[[pd.DataFrame], Sequence[Event]] = lambda table: ()
 
 
 class View:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import myocast
-from myocast import names
+from myocast import execution, names
 from myocast.contracts import OK, Simulator
 from myocast.errors import NoResult
 from myocast.execution import BoundSimulator, Condition, failure_counts
@@ -34,9 +34,14 @@ class Course(NamedTuple):
     command: str
     notes: Sequence[str]
 
+    @property
+    def columns(self) -> list[str]:
+        """The outputs on each day, and at baseline if the simulator gives that."""
+        return [name for name in names.on_days(self.outputs, self.days) if name in self.results[UNCHANGED]]
+
     def outcomes(self) -> pd.DataFrame:
         """The median and the 90% band of each output, on each day and under each scenario."""
-        return tallies.outcomes(self.results, names.on_days(self.outputs, self.days))
+        return tallies.outcomes(self.results, self.columns)
 
     def chances(self, output: str, sign: str, limit: float) -> pd.DataFrame:
         """The chance of being beyond a limit, on each day and under each scenario."""
@@ -78,11 +83,17 @@ def follow(
     source: Model | Draws, scenarios: Mapping[str, Settings], outputs: Sequence[str], last_day: float, private: Path
 ) -> Course:
     """`private` is a folder for the files of a forecast, which are removed at once."""
-    days = course_days(last_day, scenarios)
-    words = ["--days", ",".join(f"{day:g}" for day in days), "--outputs", ",".join(outputs)]
+    days, wanted = course_days(last_day, scenarios), list(outputs)
+    if source.simulator.outputs() is None:  # it chooses its own days
+        given = outputs_given(source)
+        days = [day for day in names.days_of(given) if all(names.join(base, day) in given for base in outputs)]
+        if not (days := [day for day in days if day <= last_day]):
+            raise NoResult(f"The simulator gives these outputs together on no day up to {last_day:g}.")
+        wanted = [name for name in names.on_days(outputs, days) if name in given]
+    words = ["--days", ",".join(f"{day:g}" for day in days), "--outputs", ",".join(wanted)]
     if isinstance(source, Draws):
         inputs = source.request.inputs
-        results = _forecast(source, scenarios, outputs, days, private)
+        results = _forecast(source, scenarios, wanted, days, private)
         command = _forecast_command(source, scenarios, words)
     else:
         draws = own_draws(source)
@@ -90,7 +101,7 @@ def follow(
         table = draws if len(draws.columns) else None
         every = {UNCHANGED: {}, **scenarios}
         results = {
-            name: myocast.simulate(table, days=days, outputs=outputs, **source.arguments(settings))
+            name: myocast.simulate(table, days=days, outputs=wanted, **source.arguments(settings))
             for name, settings in every.items()
         }
         words += [] if table is None else ["--table", DRAWS_FILE]
@@ -101,11 +112,18 @@ def follow(
         for name, result in results.items()
         if (failed := int((result["status"] != OK).sum()))
     ]
-    if all(result[names.on_days(outputs, days)].isna().all(axis=None) for result in results.values()):
+    if all(result[wanted].isna().all(axis=None) for result in results.values()):
         raise NoResult(notes[0])
     caveats = source.simulator.caveats(inputs, days, list(source.request.draws) if isinstance(source, Draws) else [])
     notes += [caveat[0].upper() + caveat[1:] for caveat in caveats]
     return Course(source.bound, inputs, scenarios, results, outputs, days, command, notes)
+
+
+def outputs_given(source: Model | Draws) -> list[str]:
+    """The outputs of a simulator that declares none, found by running it once."""
+    with execution.executor_for(1, None) as executor:
+        result = execution.run(source.simulator, source.row, [], executor)
+    return result.columns.drop(["status", *source.row.columns], errors="ignore").tolist()
 
 
 def own_draws(model: Model) -> pd.DataFrame:

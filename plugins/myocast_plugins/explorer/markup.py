@@ -16,9 +16,11 @@ REPORT = Environment(autoescape=True).from_string(
 {% if rows | selectattr("usual") | list %}<th scope="col">Normal</th>{% endif %}</tr></thead><tbody>
 {% for row in rows %}<tr{% if row.flag %} class="flagged"{% endif %}><th scope="row">{{ row.label }}</th>
 <td class="value"><span data-output="{{ row.output }}">{{ row.value }}</span></td>
-<td class="unit">{{ row.unit }} {% if row.flag %}<b aria-label="{{ row.flag }}">{{ "▲" if row.flag == "high" else "▼" }}</b>
-{%- endif %}</td>{% if pinned %}<td data-pinned="{{ row.output }}">{{ row.pinned }}</td>{% endif %}
-{% if row.usual %}<td class="usual">{{ row.usual }}</td>{% endif %}</tr>{% endfor %}</tbody></table>{% endfor %}</div>"""
+<td class="unit">{{ row.unit }} {% if row.flag %}
+<b role="img" aria-label="{{ row.flag }}">{{ "▲" if row.flag == "high" else "▼" }}</b>{% endif %}</td>
+{% if pinned %}<td data-pinned="{{ row.output }}">{{ row.pinned }}</td>{% endif %}
+{% if row.usual %}<td class="usual">{{ row.usual }}</td>{% endif %}</tr>
+{% endfor %}</tbody></table>{% endfor %}</div>"""
 )
 
 

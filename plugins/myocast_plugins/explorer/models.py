@@ -64,11 +64,10 @@ class Model:
     def command(self, settings: Settings, *more: str) -> str:
         """The `myocast simulate` that does the same."""
         words = ["myocast", "simulate"]
-        for key, value in self.table.items():
-            if key in ("use", "preset"):
-                words += [f"--{key}", str(value)]
-            elif key != "set":
-                words += ["--option", f"{key}={value if isinstance(value, str) else _toml(value)}"]
+        for key in "use", "preset":
+            if key in self.table:
+                words += [f"--{key}", str(self.table[key])]
+        words += option_words({key: value for key, value in self.table.items() if key not in ("use", "preset", "set")})
         for name, value in {**self.given, **settings}.items():
             words += ["--set", f"{name}={value}"]
         return shlex.join([*words, *more])
@@ -78,6 +77,12 @@ def _has_value(simulator: Simulator, row: pd.DataFrame, name: str) -> bool:
     if type(simulator).parameter_values is not Simulator.parameter_values:
         return True  # it has its own defaults
     return name in row.columns
+
+
+def option_words(options: Mapping[str, Any]) -> list[str]:
+    """A component's options, as arguments of a command."""
+    texts = [f"{key}={value if isinstance(value, str) else _toml(value)}" for key, value in options.items()]
+    return [word for text in texts for word in ("--option", text)]
 
 
 def _toml(value: Any) -> str:
@@ -161,10 +166,7 @@ def read_start(run: PathLike | Run | None, group: str | None, trust: bool, simul
     view = View()
     if is_installed(f"{use}-view", "view"):
         view = choose(View, {"use": f"{use}-view"}, Path()).component
-    if draws:
-        model = Model({"use": use}) if view.variants(False) else draws.first_draw()
-    else:
-        model = Model(simulator)
+    model = draws.first_draw() if draws and not view.variants(False) else Model({**simulator, "use": use})
     return Start(view, model, bool(simulator.keys() - {"use"}), draws)
 
 

@@ -101,14 +101,17 @@ class OverTime:
     def choose_source(self, label: str) -> None:
         self.source = source = self.sources[label]
         self.observed = source.observations() if isinstance(source, Draws) else pd.DataFrame(columns=["mean", "sd"])
-        self.readings = readings_of(self.view, source.simulator, self.observed.index.tolist())
+        undeclared = courses.outputs_given(source) if source.simulator.outputs() is None else []
+        self.readings = readings_of(self.view, source.simulator, [*self.observed.index, *undeclared])
         if self.state.get("source") != label:
             today = max(names.days_of(self.observed.index), default=0)
             events = self.first_events if isinstance(source, Draws) else self.view.events(source.simulator)
-            seen = names.bases_of(name for name in self.observed.index if "@" in name)
+            seen = names.bases_of(name for name in [*self.observed.index, *undeclared] if "@" in name)
             outputs = list(dict.fromkeys([*seen[:3], *self.view.followed(source.simulator)]))[:5]
             span = 2 * course_charts.YEAR if isinstance(source, Draws) else self.view.last_day()
-            last_day = today + span if self.view.last_day() else 2 * today or 100
+            last_day = (
+                today + span if self.view.last_day() else max(names.days_of(undeclared), default=2 * today) or 100
+            )
             self.state.update(
                 source=label,
                 today=today,
@@ -123,7 +126,7 @@ class OverTime:
             )
         with self.panel.clear():
             longest = max(LONGEST, self.state["last_day"])
-            Slider(_scale("Follow for", "days", 10, longest, 5), self.state["last_day"], self.set_last_day)
+            Slider(_scale("Follow for", "days", 1, longest, 1), self.state["last_day"], self.set_last_day)
             labels = {output: reading.label for output, reading in self.readings.items()}
             choice("Outputs", labels, list(self.state["outputs"]), self.set_outputs, multiple=True)
             ui.label("Time line").classes("heading")
@@ -145,7 +148,7 @@ class OverTime:
         try:
             scenarios = self.time_line.scenarios()
             if not outputs:
-                raise InputError("Choose an output. A simulator that declares none can be followed only from a run.")
+                raise InputError("Choose an output that changes over time.")
         except InputError as error:
             self.answer.refuse(str(error), beside)
             return
@@ -173,7 +176,7 @@ class OverTime:
         if state["limited"] not in course.outputs:
             state.update(limited=course.outputs[0], limit=None)
         reading = self.shown_readings[state["limited"]]
-        columns = names.on_days([reading.output], course.days)
+        columns = [name for name in course.columns if names.split(name)[0] == reading.output]
         values = reading.factor * pd.concat([result[columns] for result in course.results.values()]).to_numpy(float)
         low, high = np.nanmin(values), np.nanmax(values)
         step = 10.0 ** math.floor(math.log10(max(high - low, 0.1 * abs(high), 1e-9) / 20))

@@ -8,6 +8,7 @@ from nicegui import app, ui
 from myocast_plugins.explorer.latest import message
 from myocast_plugins.explorer.models import Start
 from myocast_plugins.explorer.one_run import OneRun
+from myocast_plugins.explorer.one_subject import OneSubject
 from myocast_plugins.explorer.over_time import OverTime
 from myocast_plugins.explorer.widgets import State, alert, box, button, named
 
@@ -26,13 +27,16 @@ async def build_page(start: Start, private: Path) -> None:
     ui.add_css(STYLE.read_text())
     ui.colors(primary="#a3202f")
     await ui.context.client.connected(timeout=60)
-    one_run, over_time, _ = start.view.titles()
+    one_run, over_time, one_subject = start.view.titles()
     kept = app.storage.tab.setdefault("kept", Kept(over_time if start.draws else one_run))
     sources = {"The run": start.draws} if start.draws else start.models(over_time=True)
     pages: dict[str, Callable[[State], object]] = {
         one_run: lambda state: OneRun(start, state),
         over_time: lambda state: OverTime("over-time", start.view, sources, state, private),
     }
+
+    if form := start.view.form():
+        pages[one_subject] = lambda state: OneSubject(start.view, form, state, private)
 
     def show(title: str) -> None:
         """Only the page in view exists, so the others cost nothing when it is redrawn."""

@@ -46,6 +46,8 @@ def of_row(view: View, simulator: Simulator, row: pd.DataFrame, day: float) -> S
 def _values(view: View, simulator: Simulator, result: "pd.Series[Any]", day: float | None) -> dict[Reading, float]:
     if result["status"] != OK:
         raise NoResult(f"The simulation failed ({result['status']}).")
+    if day is None and simulator.outputs() is None:  # every output that it gives, on whichever day
+        return {Reading(name, name): float(result[name]) for name in result.index.drop("status")}
     readings = readings_of(view, simulator, result.index.drop("status").tolist())
     dated = {reading: names.join(output, day) for output, reading in readings.items()}
     return {reading: float(result[name]) for reading, name in dated.items() if name in result}

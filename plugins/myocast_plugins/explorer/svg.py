@@ -17,7 +17,7 @@ INK, GREY, GRID = "#1c2430", "#5b6573", "#e6e9ee"
 #: Each style has its own dashes, so that colour is never needed.
 STYLES = [("#b2182b", "none"), ("#1f66b0", "8 4"), ("#1c2430", "2 3"), ("#9a6700", "10 3 2 3"), ("#1b7f6b", "5 5")]
 FILLS = {"solid": "#a3303b", "light": "#fbe3e0", "lighter": "#dfebf8"}
-FONT = 'font-family="Roboto, Helvetica, Arial, sans-serif" font-size="12.5"'
+ROOT = 'svg xmlns="http://www.w3.org/2000/svg" font-family="Roboto, Helvetica, Arial, sans-serif" font-size="12.5"'
 
 
 class Figure(NamedTuple):
@@ -31,21 +31,18 @@ class Figure(NamedTuple):
 
 def one(figure: Figure, moving: bool = True) -> str:
     title = escape(figure.shown.title)
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title}" {FONT}>'
-        f"{_body(figure, moving)}</svg>"
-    )
+    return f'<{ROOT} viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title}">{_body(figure, moving)}</svg>'
 
 
 def sheet(figures: Sequence[Figure], caption: str, columns: int = 3) -> str:
     """The figures as one still picture, for a file."""
     width, height = WIDTH * columns, HEIGHT * math.ceil(len(figures) / columns) + 28
     cells = [
-        f'<g transform="translate({WIDTH * (place % columns)} {HEIGHT * (place // columns)})">{_body(figure, False)}</g>'
-        for place, figure in enumerate(figures)
+        f'<g transform="translate({WIDTH * (at % columns)} {HEIGHT * (at // columns)})">{_body(figure, False)}</g>'
+        for at, figure in enumerate(figures)
     ]
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" {FONT}>'
+        f'<{ROOT} width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
         f'<rect width="100%" height="100%" fill="white"/>{"".join(cells)}{_text(12, height - 10, caption)}</svg>'
     )
 

@@ -37,7 +37,7 @@ class TimeLine:
                         change._replace(label=f"{place + 1}. {event.label}"), event.value, partial(self.resize, place)
                     )
                     last_day = max(self.state["last_day"], event.day)
-                    when = Control(f"Day of {place + 1}", "", "", 0, last_day, 1, 0, change.settings)
+                    when = Control(f"Day of event {place + 1}", "", "", 0, last_day, 1, 0, change.settings)
                     Slider(when, event.day, partial(self.move, place))
                     with box("buttons"):
                         ui.label("In scenario")

@@ -120,6 +120,15 @@ class Answer(Generic[T]):
         self._move_problem(beside)
         self.latest.request(job)
 
+    @property
+    def is_running(self) -> bool:
+        return self.latest.task is not None and not self.latest.task.done()
+
+    def restore(self, answer: T) -> None:
+        """Show an answer that was kept."""
+        self._show(answer)
+        self._busy(False)
+
     def refuse(self, text: str, beside: ui.label | None = None) -> None:
         self.latest.withdraw()
         self._move_problem(beside)

@@ -24,7 +24,8 @@ AVA, MVA, MR, AR, TR = "Aortic valve area", "Mitral valve area", "Mitral leak", 
 
 
 def is_human(simulator: TriSeg) -> bool:
-    return any(base.startswith("human") for base in simulator.heart.preset.bases)
+    bases = simulator.heart.preset.bases
+    return "human" in bases and {"rat", "mouse"}.isdisjoint(bases)  # which are scaled from it
 
 
 def _has_segments(simulator: TriSeg) -> bool:
@@ -112,7 +113,7 @@ def diseases(simulator: TriSeg) -> list[Case]:
         Case("Aortic stenosis", {AVA: 0.7}, 2 * YEAR),
         Case("Aortic regurgitation", {AR: 0.3}, 2 * YEAR),
         Case("Mitral regurgitation", {MR: 0.5}, 2 * YEAR),
-        Case("Acute mitral regurgitation", {MR: 0.6, RATE: 95}),
+        Case("Acute mitral regurgitation", {MR: 0.7, RATE: 100, VOLUME: 1350}),
         Case("Mitral stenosis", {MVA: 1.1}, 2 * YEAR),
         Case("Dilated cardiomyopathy", {CONTRACTILITY: 54}, 2 * YEAR),
         Case("HFpEF", {STIFFNESS: 350, SVR: 21, COMPLIANCE: 0.7, VOLUME: 1250}, 2 * YEAR),
@@ -135,11 +136,8 @@ def lesions_and_treatments(simulator: TriSeg) -> list[Control]:
     def percent(label: str, group: str, parameter: str, low: float, high: float, start: float, of: str) -> Control:
         return Control(label, group, "%", low, high, 1, start, _percent_of_now(parameter), f"of {of} until then")
 
-    def mitral_repair(left: float, day: float | None) -> dict[str, float]:
-        return {names.join("eroa_mv", day): left, names.join("rmvb", day): math.inf}
-
     def new_aortic_valve(opening: float, day: float | None) -> dict[str, float]:
-        return {names.join("ava", day): opening, names.join("eroa_av", day): 0, names.join("rcsb", day): math.inf}
+        return {names.join("ava", day): opening, names.join("eroa_av", day): 0}
 
     late, most_delay = _linear("t_act_lfw", 1, preset("t_act_lfw")), float(f"{preset('tad') / 4:.2g}")
     step, block = _step(most_delay), float(f"{0.15 * preset('tad'):.1g}")
@@ -166,7 +164,7 @@ def lesions_and_treatments(simulator: TriSeg) -> list[Control]:
             area("Mitral stenosis", "Lesion", _linear("mva"), 0.7, 2.5, 1.2, "valve area"),
         ]
         treatments[:0] = [
-            area("Mitral repair", "Treatment", mitral_repair, 0, 0.3, 0, "the leak that is left"),
+            area("Mitral repair", "Treatment", _linear("eroa_mv"), 0, 0.3, 0, "the leak that is left"),
             area("Aortic valve replacement", "Treatment", new_aortic_valve, 1, 3, 1.8, "the new valve's area"),
         ]
     return [*lesions, *treatments]

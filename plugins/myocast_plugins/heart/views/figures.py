@@ -39,11 +39,11 @@ def beat_figures(heart: Heart, row: pd.DataFrame, day: float | None) -> list[Cha
     size = float(beat.heart("vw_lfw")[0, 0])
     return [
         Chart("Pressure-volume loops", "Volume (mL)", "mmHg", loops, [0, 2.4 * size], [0, 140]),
-        _cross_section(trace, walls, period / 1000, 3.4 * np.cbrt(size)),
-        _strains(heart, trace, time),
         over_time("Wiggers: pressures", "mmHg", {"p_lv": ("LV", 0), "p_as": ("Aorta", 2), "p_la": ("LA", 3)}, 0, 140),
-        over_time("Wiggers: volumes", "mL", {"V_lv": ("LV", 0), "V_rv": ("RV", 1), "V_la": ("LA", 3)}, 0, 2 * size),
         over_time("Wiggers: valve flows", "mL/s", {"q_av": ("Aortic", 2), "q_mv": ("Mitral", 3)}, 0),
+        _cross_section(trace, walls, period / 1000, 3.4 * np.cbrt(size)),
+        over_time("Wiggers: volumes", "mL", {"V_lv": ("LV", 0), "V_rv": ("RV", 1), "V_la": ("LA", 3)}, 0, 2 * size),
+        _strains(heart, trace, time),
     ]
 
 

@@ -9,6 +9,7 @@ from attrs import frozen
 from myocast.contracts import Case, Chart, Control, Drawing, Event, Form, Reading, Simulator, View
 from myocast_plugins.heart.triseg import TriSeg
 from myocast_plugins.heart.views import controls, figures, readings
+from myocast_plugins.heart.views.patient_form import FORM
 
 PRESETS = {
     "Adult, 16 segments": "human-16",
@@ -55,4 +56,4 @@ class HeartView(View):
         return ["LVEDV", "LVEF", "LVM", "LAP", "mPAP"]
 
     def form(self) -> Form | None:
-        return None
+        return FORM

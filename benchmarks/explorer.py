@@ -1,0 +1,101 @@
+"""How long `myocast explore` takes in Chromium, from a key or a click to the painted answer."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import myocast
+from browsing import chromium, served
+from timing import print_machine
+
+#: In the page: the milliseconds from the next key or click until the frame after an element's text has changed.
+WATCH = """selector => { window.took = new Promise(done => {
+    const text = () => document.querySelector(selector)?.textContent, before = text()
+    let start
+    for (const kind of ["keydown", "click"])
+        addEventListener(kind, event => start ??= event.timeStamp, {capture: true, once: true})
+    new MutationObserver((_, observer) => {
+        if (!text() || text() === before) return
+        observer.disconnect()
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)))
+    }).observe(document.body, {subtree: true, childList: true, characterData: true})
+}) }"""
+HEARTS = {
+    "seed": 1,
+    "simulator": {"preset": "human"},
+    "calibrator": {"use": "smc", "draws": 256},
+    "stage": [
+        {
+            "name": "heart",
+            "observations": [{"output": "LVEDV", "mean": 135, "sd": 10}, {"output": "MAP", "mean": 95, "sd": 5}],
+            "vary": {"sbv": [700, 1400], "ras": [0.7, 1.4], "sf_act": [0.05, 0.1]},
+        }
+    ],
+}
+
+
+def timed(page, watched, act):
+    page.evaluate(WATCH, watched)
+    act()
+    return page.evaluate("window.took")
+
+
+def steps(page, title, slider, answer, count):
+    page.wait_for_selector(f"{answer}[data-state=current]")
+    page.get_by_role("slider", name=slider, exact=True).focus()
+    times = []
+    for _ in range(count):
+        page.wait_for_selector("[data-state=working]", state="detached")
+        page.wait_for_timeout(300)
+        times.append(timed(page, f"{answer} > .command", lambda: page.keyboard.press("ArrowRight")))
+    print(f"{title}: median {np.median(times):.0f} ms, slowest of {count} {max(times):.0f} ms")
+
+
+def drag(page):
+    """Sixty moves in about a second, and then how long the last one takes to show."""
+    slider = page.get_by_role("slider", name="Heart rate", exact=True)
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2, steps=60)
+    page.mouse.up()
+    start = page.evaluate("performance.now()")
+    shown = f"document.querySelector('.command').textContent.includes('={slider.get_attribute('aria-valuenow')}.0 ')"
+    end = page.wait_for_function(f"{shown} && performance.now()").json_value()
+    print(f"After a fast drag, its last value shows in {end - start:.0f} ms")
+
+
+def main():
+    print_machine()
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        page = browser.new_page()
+        page.set_viewport_size({"width": 1440, "height": 900})
+        with served() as (address, _):
+            page.goto(address)
+            steps(page, "The beat", "Contractility", "#one-run", 20)
+            drag(page)
+            page.get_by_role("button", name="Aortic stenosis").click()
+            page.wait_for_selector(".command:has-text('ava@0')")
+            steps(page, "The beat after two years of remodelling", "Contractility", "#one-run", 10)
+            page.get_by_role("button", name="The years").click()
+            steps(page, "Five years of 128 hearts, in three scenarios", "1. Mitral regurgitation", "#over-time", 5)
+            page.get_by_role("button", name="The patient").click()
+            page.get_by_role("button", name="Fill in a simulated example").click()
+            fit = page.get_by_role("button", name="Fit", exact=True)
+            print(f"The first twin: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
+            page.wait_for_selector("#subject-forecast-day[data-state=current]", timeout=120_000)
+            page.get_by_label("Heart rate").last.fill("75")
+            page.wait_for_selector("#one-subject[data-state=failed]")
+            print(f"The next twin: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
+        with served(myocast.calibrate(HEARTS, Path(folder, "run"), report=False).folder) as (address, _):
+            page.goto(address)
+            page.get_by_label("Follow for (days)").fill("365")
+            page.get_by_label("Add to the time line").click()
+            page.get_by_role("option", name="Mitral regurgitation").click()
+            page.wait_for_selector(".command:has-text('eroa_mv')")
+            steps(page, "A year of a run's 256 hearts, in two scenarios", "1. Mitral regurgitation", "#over-time", 5)
+
+
+if __name__ == "__main__":
+    main()

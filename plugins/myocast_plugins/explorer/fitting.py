@@ -1,0 +1,105 @@
+"""From typed or pasted reports to a fitted subject, by `myocast.features`."""
+
+import csv
+import io
+import math
+import shlex
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+import myocast
+from myocast.contracts import Form, Reading
+from myocast.errors import InputError, unknown
+from myocast_plugins.explorer.models import Draws, option_words
+
+Report = dict[str, str]  # what is typed, by column
+TABLE_FILE, RUN_FOLDER = "reports.csv", "fitted"
+MOST_REPORTS = 6
+
+
+class Fit(NamedTuple):
+    table: pd.DataFrame  # what the featurizer was given
+    features: pd.DataFrame
+    draws: Draws
+    home: tempfile.TemporaryDirectory[str]  # of the run. It is removed as soon as the fit is dropped
+
+
+def read_pasted(text: str, fields: Sequence[Reading]) -> list[Report]:
+    """A line of names or labels, and then a line for each report. Cells are split at tabs, semicolons or commas."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    if not 2 <= len(lines) <= MOST_REPORTS + 1:
+        raise InputError(f"Paste a line of names, and then 1 to {MOST_REPORTS} lines of numbers.")
+    header, *rows = csv.reader(io.StringIO("\n".join(lines)), delimiter=max(",;\t", key=lines[0].count))
+    known = {name.lower(): field.output for field in fields for name in (field.label, field.output)}
+    columns = []
+    for name in map(str.strip, header):
+        if name.lower() not in known:
+            raise unknown("measurement", name, [field.output for field in fields])
+        if known[name.lower()] in columns:
+            raise InputError(f"{name} is given twice.")
+        columns.append(known[name.lower()])
+    for number, row in enumerate(rows, 2):
+        if len(row) != len(columns):
+            raise InputError(f"Line {number} has {len(row)} cells, and the first line has {len(columns)}.")
+    return [dict(zip(columns, map(str.strip, row), strict=True)) for row in rows]
+
+
+def fault(field: Reading, text: str) -> str | None:
+    """What is wrong with a typed value, if anything. A field's `usual` range is the possible one."""
+    if not text.strip():
+        return None
+    try:
+        value = float(text)
+    except ValueError:
+        return "Give a number, with a decimal point"
+    low, high = field.usual
+    return None if math.isfinite(value) and low <= value <= high else f"Give {low:g} to {high:g} {field.unit}".strip()
+
+
+def as_table(reports: Sequence[Mapping[str, str]], fields: Sequence[Reading]) -> pd.DataFrame:
+    """In the featurizer's units, without empty rows and columns."""
+    for report in reports:
+        for field in fields:
+            if problem := fault(field, report.get(field.output, "")):
+                raise InputError(f"{field.label}: {problem}.")
+    rows = [
+        {field.output: float(text) / field.factor for field in fields if (text := report.get(field.output, "").strip())}
+        for report in reports
+    ]
+    if not any(rows):
+        raise InputError("Type or paste some measurements first.")
+    return pd.DataFrame([row for row in rows if row]).assign(id="subject")
+
+
+def fit(form: Form, table: pd.DataFrame, private: Path) -> Fit:
+    home = tempfile.TemporaryDirectory(dir=private, ignore_cleanup_errors=True)
+    run = Path(home.name, RUN_FOLDER)
+    try:
+        features = myocast.features(table, form.featurizer, run=run, **form.options)
+        return Fit(table, features, Draws.of(run, None, False, RUN_FOLDER), home)
+    except Exception:
+        home.cleanup()
+        raise
+
+
+def command(form: Form) -> str:
+    words = ["myocast", "features", TABLE_FILE, "--use", form.featurizer, *option_words(form.options)]
+    return shlex.join([*words, "--run", RUN_FOLDER])
+
+
+def save(fitted: Fit, folder: str) -> Path:
+    """Copy the run to a new folder."""
+    if not folder.strip():
+        raise InputError("Name a folder.")
+    place = Path(folder.strip()).expanduser().absolute()
+    try:
+        return shutil.copytree(fitted.draws.request.source.folder, place)
+    except FileExistsError as error:
+        raise InputError(f"{place} exists already. Name a new folder.") from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"{place} cannot be written: {error}") from error
