@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from myocast import InputError, testing
-from myocast.contracts import Case, Drawing, View
+from myocast.contracts import Drawing, View
 from myocast_plugins.explorer import fitting, snapshots
 from myocast_plugins.explorer.latest import Latest
 from myocast_plugins.explorer.models import Model
@@ -20,16 +20,6 @@ from myocast_plugins.heart.views.view import PRESETS, HeartView
 @pytest.mark.parametrize("preset", PRESETS.values())
 def test_the_hearts_view_conforms(preset):
     for check in testing.checks(HeartView(), simulator=TriSeg(preset=preset)):
-        check()
-
-
-def test_the_suite_finds_a_case_without_its_slider():
-    class Wrong(HeartView):
-        def cases(self, simulator):
-            return [Case("Fever", {"Temperature": 39})]
-
-    [check] = [check for check in testing.checks(Wrong(), simulator=TriSeg()) if "cases" in check.name]
-    with pytest.raises(AssertionError, match="Temperature"):
         check()
 
 

@@ -64,7 +64,7 @@ def final_table(
         row[f"Chance of {condition}"] = "–" if np.isnan(chance) else f"{chance:.0%}"
         for reading in readings:
             spread = spreads.loc[(names.join(reading.output, last_day), scenario), ["median", "lower", "upper"]]
-            median, lower, upper = (number(reading, value) for value in spread)
+            median, lower, upper = (number(reading, value) for value in np.array(spread))
             row[f"{reading.label} ({reading.unit})".removesuffix(" ()")] = f"{median} ({lower}–{upper})"
         rows.append(row)
     return pd.DataFrame(rows)

@@ -67,7 +67,7 @@ class Course(NamedTuple):
     def applied(self, scenario: str, row: pd.DataFrame) -> tuple[Simulator, pd.DataFrame]:
         """The simulator and the inputs that give one draw under a scenario."""
         asked = {} if scenario == UNCHANGED else {scenario: self.scenarios[scenario]}
-        applied = read_scenarios(asked, self.bound, row)[scenario]
+        applied = read_scenarios(asked.items(), self.bound, row)[scenario]
         return self.bound.simulator.intervene(row, dict(applied.values))
 
 
@@ -114,7 +114,9 @@ def follow(
     ]
     if all(result[wanted].isna().all(axis=None) for result in results.values()):
         raise NoResult(notes[0])
-    caveats = source.simulator.caveats(inputs, days, list(source.request.draws) if isinstance(source, Draws) else [])
+    caveats = source.simulator.caveats(
+        inputs, days, list(source.request.draws.columns) if isinstance(source, Draws) else []
+    )
     notes += [caveat[0].upper() + caveat[1:] for caveat in caveats]
     return Course(source.bound, inputs, scenarios, results, outputs, days, command, notes)
 

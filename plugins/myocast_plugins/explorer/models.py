@@ -103,7 +103,7 @@ class Draws:
     @classmethod
     def of(cls, run: PathLike | Run, group: str | None, trust: bool, shown_as: str | None = None) -> "Draws":
         source = load(run)
-        request = read_request(source, group, (), None, (), (), None, (), None, trust)
+        request = read_request(source, group, trust=trust)
         return cls(request, group, trust, shown_as or str(source.folder))
 
     @property
@@ -130,7 +130,9 @@ class Draws:
             """Files are named from within the run's folder."""
             if isinstance(value, list | tuple):
                 return [placed(item) for item in value]
-            text = value.rpartition(":")[0] or value if isinstance(value, str) else None
+            if not isinstance(value, str):
+                return value
+            text = value.rpartition(":")[0] or value
             return value.replace(text, str(choice.files[text]), 1) if text in choice.files else value
 
         options = {key: placed(value) for key, value in choice.given.items() if value is not None}

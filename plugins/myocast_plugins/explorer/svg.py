@@ -78,7 +78,7 @@ class Axis:
         low, high = every.min(), every.max()
         if high - low <= 0.01 * abs(high):  # a level line must not show its rounding
             low, high = low - (0.05 * abs(high) or 1), high + (0.05 * abs(high) or 1)
-        ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+        ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
         slack = 0.03 * (high - low)  # a small dip below a tick does not add a whole step
         self.low = min(low, ticks[ticks <= low + slack].max()) if rounded else low
         self.high = max(high, ticks[ticks >= high - slack].min()) if rounded else high

@@ -119,7 +119,7 @@ def diseases(simulator: TriSeg) -> list[Case]:
         Case("HFpEF", {STIFFNESS: 350, SVR: 21, COMPLIANCE: 0.7, VOLUME: 1250}, 2 * YEAR),
         Case("Left bundle branch block", {DELAY: 70}, YEAR),
         Case("Pulmonary hypertension", {PVR: 8, PA_COMPLIANCE: 1}, 2 * YEAR),
-        Case("Tamponade", {PERICARDIUM: 12, RATE: 105, VOLUME: 1400, SVR: 21}),
+        Case("Tamponade", {PERICARDIUM: 17, RATE: 110, VOLUME: 1800, SVR: 23}),
     ]
     return [*cases, Case("Anterior infarct", {INFARCT: 5}, 180)] if _has_segments(simulator) else cases
 
