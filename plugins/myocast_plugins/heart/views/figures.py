@@ -7,24 +7,29 @@ import pandas as pd
 
 from myocast.contracts import Array, Chart, Drawing, Line, Outline
 from myocast_plugins.heart.triseg.beat import Beat
-from myocast_plugins.heart.triseg.heart import TRACE_SAMPLES, Heart
+from myocast_plugins.heart.triseg.heart import Heart
 from myocast_plugins.heart.triseg.signals import signals
 
 WALLS = {"lfw": "LV free wall", "sw": "Septum", "rfw": "RV"}
 GEOMETRY = ["radius", *(f"{quantity}_{wall}" for quantity in ("height", "area") for wall in WALLS)]
+SIGNALS = ("V_lv", "V_rv", "V_la", "p_lv", "p_rv", "p_la", "p_as", "q_av", "q_mv")
+SAMPLES = 160
 FRAMES = 20
 CORNERS = 21  # along each surface of a wall
 
 
 def beat_figures(heart: Heart, row: pd.DataFrame, day: float | None) -> list[Chart | Drawing]:
-    factors = {name: factor for name, (_, factor) in signals(heart.anatomy).items() if not name.startswith("stress")}
-    factors |= dict.fromkeys(GEOMETRY, 1)
-    beat = Beat(heart.growing)
-    beat.traced = {name: index for index, name in enumerate(factors)}
-    samples = heart.run(row, [] if day is None else [day], beat, TRACE_SAMPLES).traces[0, -1]
-    trace = {name: factors[name] * samples[index].astype(float) for name, index in beat.traced.items()}
+    known, beat = signals(heart.anatomy), Beat(heart.growing)
+    wanted = [*SIGNALS, *(f"strain_{patch}" for wall in WALLS for patch in heart.anatomy.patches(wall))]
+
+    def read() -> dict[str, Array]:
+        return {name: known[name].formula(beat) for name in wanted} | {name: beat.trace(name) for name in GEOMETRY}
+
+    read()  # tells the beat what to record
+    heart.run(row, [] if day is None else [day], beat, SAMPLES)
+    trace = {name: values[0, -1].astype(float) for name, values in read().items()}
     period = 60000 / beat.heart("hr")[0, -1]
-    time = period * np.arange(1, TRACE_SAMPLES + 1) / TRACE_SAMPLES
+    time = period * np.arange(1, SAMPLES + 1) / SAMPLES
 
     def over_time(title: str, unit: str, lines: dict[str, tuple[str, int]], *reaches: float) -> Chart:
         drawn = [Line(label, time, trace[signal], style) for signal, (label, style) in lines.items()]
@@ -52,12 +57,8 @@ def _closed(values: Array) -> Array:
 
 
 def _strains(heart: Heart, trace: dict[str, Array], time: Array) -> Chart:
-    """Relative to the moment at which the mitral valve stops filling the ventricle."""
-    filling = trace["q_mv"] > 0
-    closing = np.flatnonzero(np.roll(filling, 1) & ~filling)
-    start = closing[np.argmax(trace["V_lv"][closing])] if len(closing) else np.argmax(trace["V_lv"])
     lines = [
-        Line(label, time, 100 * (trace[f"stretch_{patch}"] / trace[f"stretch_{patch}"][start] - 1), style)
+        Line(label, time, 100 * trace[f"strain_{patch}"], style)
         for (wall, label), style in zip(WALLS.items(), (0, 2, 1), strict=True)
         for patch in heart.anatomy.patches(wall)
     ]
@@ -66,7 +67,7 @@ def _strains(heart: Heart, trace: dict[str, Array], time: Array) -> Chart:
 
 def _cross_section(trace: dict[str, Array], volumes: dict[str, float], seconds: float, span: float) -> Drawing:
     """The three spherical caps, cut through their common axis. The RV is on the left, as in an echo's short axis."""
-    frames = np.roll(np.arange(TRACE_SAMPLES), -np.argmax(trace["V_lv"]))[:: TRACE_SAMPLES // FRAMES]
+    frames = np.roll(np.arange(SAMPLES), -np.argmax(trace["V_lv"]))[:: SAMPLES // FRAMES]
     radius = trace["radius"][frames, None]
     middle, sides = {}, {}
     for wall in WALLS:
