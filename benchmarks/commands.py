@@ -102,7 +102,7 @@ def paired(table):
     records = Visits.read(table, table["id"].astype("str"), Progression("t", 10, unit="years"))
     rows, columns = table.drop(columns=["id", "t"]), defaultdict(Column)
     history_features(records, rows, columns, None)
-    records.at_horizon(rows[["y"]], columns)
+    records.at_horizon(rows["y"].to_numpy(), Column(), 10)
 
 
 def main():

@@ -34,8 +34,8 @@ def test_each_visit_gets_the_nearest_measured_follow_up_within_the_tolerance():
     table = pd.DataFrame(
         {"id": [1, 1, 1, 1, 2, 2, 1], "t": [0, 9, 10, 11.5, 0, 12, 3], "y": [1, 2, np.nan, 4, 5, 6, 7]}
     )
-    later = visits_of(table).at_horizon(table[["y"]], NUMBER).y
-    assert later.fillna(0).to_list() == [2, 0, 0, 0, 6, 0, 4]
+    later = visits_of(table).at_horizon(table.y.to_numpy(), Column(), 10)
+    assert np.nan_to_num(later).tolist() == [2, 0, 0, 0, 6, 0, 4]
 
 
 def test_a_history_by_hand():

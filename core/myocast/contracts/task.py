@@ -9,12 +9,12 @@ Four forms of a target pass through a study:
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import field, frozen
 
 from myocast.contracts.problem import Array
 from myocast.contracts.section import Section
@@ -31,7 +31,7 @@ class Sample:
     ----------
     values : the target's values.
     training_means : for each row, the mean of the values outside its fold.
-    weights : shape (1 + resamples, rows). How often each row counts; the first weights are all 1.
+    weights : shape (1 + resamples, rows). How much each row counts. The first are the study's `weights`, or all 1.
     """
 
     values: Array
@@ -44,6 +44,10 @@ class Sample:
         sums = np.einsum("br,rk->bk", self.weights, np.column_stack([np.where(where, terms, 0.0), where]))
         with np.errstate(invalid="ignore"):
             return sums[:, 0] / sums[:, 1]
+
+    def total(self, terms: Array) -> Array:
+        """The weighted sum of `terms`, of shape (rows,) or (rows, k), as a statistic."""
+        return np.einsum("br,r...->b...", self.weights, terms)
 
     def take(self, mask: np.ndarray) -> "Sample":
         """The rows where `mask` is true, in the same resamples."""
@@ -68,11 +72,14 @@ class Comparison(Protocol):
 class PredictionTarget(ABC):
     """One of a study's targets. Only `metrics` must be implemented: the rest suits a number learnt by squared error.
 
-    A model saves the fields as JSON, so annotate them with types that JSON can hold.
+    A model saves the fields as JSON, so annotate them with types that JSON can hold. Under [progression] the study sets
+    two of them: the target is the value of the column that it `follows`, `horizon` years later.
     """
 
     name: str
     column: Column = Column()  # noqa: RUF009 - frozen
+    follows: str | None = field(default=None, kw_only=True)
+    horizon: float | None = field(default=None, kw_only=True)
 
     #: What predictors are asked to do. It must be among their `tasks`.
     estimator_task: ClassVar[str] = "regression"
@@ -80,6 +87,8 @@ class PredictionTarget(ABC):
     higher_is_better: ClassVar[bool] = False
     #: The metrics that a run's answer quotes. By default, all.
     headline_metrics: ClassVar[tuple[str, ...]] = ()
+    #: Whether it is an event with its own time. Under [progression], `read_from` then takes the place of `read`.
+    is_event: ClassVar[bool] = False
 
     # Reading
 
@@ -91,6 +100,17 @@ class PredictionTarget(ABC):
     def read(self, table: pd.DataFrame) -> Array:
         """The values in a table, whose cells may be text."""
         return self.column.read(table, self.name).to_numpy()
+
+    def in_years(self) -> "PredictionTarget":
+        """An event's target for a study with [progression], in which all times are in years."""
+        return self
+
+    def read_from(self, table: pd.DataFrame, groups: np.ndarray, now: Array, years: Callable[[str], Array]) -> Array:
+        """An event's values as seen from each row's own time, with NaN in the rows that come after it.
+
+        `groups` numbers each row's id, and `now` is its time in years. `years(column)` reads times on that same clock.
+        """
+        raise NotImplementedError
 
     def labels(self, values: Array) -> Array:
         """The labels of these values, with NaN where a value is missing."""
@@ -109,6 +129,11 @@ class PredictionTarget(ABC):
     def encode(self, labels: Array) -> np.ndarray:
         """What an estimator is fitted to, such as the labels' logarithm."""
         return labels
+
+    @property
+    def fit_options(self) -> Mapping[str, Any]:
+        """Further keyword arguments of the estimator's `fit`, which predictors of the `estimator_task` must take."""
+        return {}
 
     def decode(self, raw: Array, estimator: Any) -> Array:
         """The outputs, from the estimator's predictions on the scale of `encode`. Both have shape (..., outputs)."""

@@ -48,6 +48,11 @@ def myocast_tasks() -> list[Component]:
             f"{__name__}.tasks.classification:Classification",
             "A class or a diagnosis, with its probability",
         ),
+        Component(
+            "survival",
+            f"{__name__}.survival.task:Survival",
+            "The risk of an event by given times, with censoring and competing events",
+        ),
     ]
 
 
@@ -82,7 +87,7 @@ def myocast_predictors() -> list[Component]:
         Component(
             "auto",
             f"{__name__}.predictors.blend:Auto",
-            "A blend of a linear model, a support vector machine and shallow boosted trees",
+            "A blend of a linear model, shallow boosted trees, and a support vector machine or survival forest",
         ),
         Component("gbdt", f"{__name__}.predictors.boosting:Gbdt", "Gradient-boosted trees, on LightGBM"),
         Component("dart", f"{__name__}.predictors.boosting:Dart", "Boosted trees with dropout, on LightGBM"),
@@ -96,7 +101,8 @@ def myocast_predictors() -> list[Component]:
         Component("adaboost", f"{__name__}.predictors.forests:AdaBoost", "AdaBoost on decision trees"),
         Component("svm", f"{__name__}.predictors.smooth:Svm", "A support vector machine with an RBF kernel"),
         Component("mlp", f"{__name__}.predictors.smooth:Mlp", "A neural network with one hidden layer"),
-        Component("linear", f"{__name__}.predictors.smooth:Linear", "Ridge or logistic regression"),
+        Component("linear", f"{__name__}.predictors.smooth:Linear", "Ridge, logistic or Cox regression"),
+        Component("cox", f"{__name__}.predictors.smooth:Cox", "Cox regression with a ridge penalty, for survival"),
         Component(
             "estimator", f"{__name__}.predictors.imported:Imported", "Any scikit-learn estimator, by its import path"
         ),

@@ -33,7 +33,7 @@ class Patients:
     def notes(self) -> list[str]:
         study = self.trained.study
         stated = [study.keys.note] if study.keys.note else []
-        if study.progression:
+        if any(coding.target.follows for coding in self.trained.description.codings):
             stated.append(SURVIVORS)
         return stated + self.trained.notes + self.inputs.notes
 

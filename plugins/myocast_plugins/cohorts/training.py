@@ -115,7 +115,7 @@ def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated, execu
 def _selected(cohort: Cohort, features: set[str]) -> Recipe:
     """The recipe of a model that needs only these features, so that new patients may lack the other columns."""
     recipe, derived = cohort.inputs.recipe, cohort.inputs.derived
-    kept = features | {target.name for target in cohort.targets}
+    kept = features | {target.follows for target in cohort.targets if target.follows}
     return evolve(recipe, unused=[name for name in recipe.columns if kept.isdisjoint([name, *derived.get(name, ())])])
 
 

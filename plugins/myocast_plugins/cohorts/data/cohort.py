@@ -19,9 +19,11 @@ from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.data.feature_lists import feature_groups, matching
 from myocast_plugins.cohorts.data.inputs import Inputs, Recipe, read_inputs, side_tables
 from myocast_plugins.cohorts.data.leaks import refuse_leaks
+from myocast_plugins.cohorts.data.outcomes import at_each_horizon, measured, read_values
 from myocast_plugins.cohorts.data.reading import read_rows
 from myocast_plugins.cohorts.learning.missing_values import informative_gaps
 from myocast_plugins.cohorts.study import LEAVE_ONE_OUT, PredictionStudy
+from myocast_plugins.cohorts.visits import Visits
 from myocast_plugins.cohorts.visits.times import holds_dates
 
 MOST_ROWS, MOST_FEATURES = 1_000_000, 2000
@@ -57,20 +59,19 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
             sites = tables.identifiers(table[site]).reset_index(drop=True) if site else None
         declared = _declared(study, table)
         targets = study.task.component.targets(study.keys.targets, table, declared, attrs.asdict(study.evaluation))
-        values = {target.name: _values(target, table) for target in targets}
+        for target in targets:
+            if not (study.progression and target.is_event):
+                _refuse_single_value(target, read_values(target, table, None))
         baselines = _baselines(study, table, targets)
         with located("exclude"):
             excluded = list(matching(table, study.keys.exclude, study.keys.targets))
         barred = {name: what for name, what in [(id_column, "the id"), (site, "the fold column")] if name}
         barred |= dict.fromkeys(excluded, "excluded")
-        of_targets = [find_column(table, name) for target in targets for name in target.sources]
-        if not study.progression:
-            barred |= dict.fromkeys(of_targets, "a target")
-        elif of_targets != list(study.keys.targets):
-            raise InputError(f"[progression] follows one column over time, and the task {study.task.use} reads several")
+        if study.progression:
+            targets = at_each_horizon(targets, study.progression, study.task.use)
+        barred |= {find_column(table, name): "a target" for one in targets if not one.follows for name in one.sources}
         groups, columns, notes = _features(study, table, declared, barred, list(baselines))
-    if study.progression:
-        columns |= {target.name: target.column for target in targets}
+    columns |= {target.follows: target.column for target in targets if target.follows}
     if id_column and not study.keys.id:
         notes.append(f"The column {id_column!r} is taken as the patient's id.")
     if not id_column:
@@ -85,17 +86,13 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
     groups = {group: names for group, names in groups.items() if names}
     if inputs.rows.columns.empty:
         raise InputError(f"{table_name(source)} has no features")
-    if inputs.visits:
-        with located(table_name(source)):
-            later = inputs.visits.followed_up(pd.DataFrame(values), columns)
-        values = {name: later[name].to_numpy() for name in values}
+    with located(table_name(source)):
+        values = {target.name: _values(target, table, inputs.visits) for target in targets}
     lists = study.keys.features or ()
     named = [name for names in (lists.values() if isinstance(lists, Mapping) else [lists]) for name in names]
     refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
     patients = np.arange(len(table)) if inputs.ids is None else pd.factorize(inputs.ids, sort=True)[0]
-    examples = Examples(
-        inputs.rows, _with_missing_policy(study, inputs), patients, values, anchored=bool(inputs.visits)
-    )
+    examples = Examples(inputs.rows, _with_missing_policy(study, inputs), patients, values)
     notes += _missing_notes(examples, targets, [name for names in inputs.derived.values() for name in names])
     return Cohort(examples, targets, inputs, groups, baselines, sites, notes + inputs.notes)
 
@@ -138,15 +135,22 @@ def _declared(study: PredictionStudy, table: pd.DataFrame) -> dict[str, Column]:
     return declared
 
 
-def _values(target: PredictionTarget, table: pd.DataFrame) -> Array:
-    values = np.asarray(target.read(table), float)
+def _values(target: PredictionTarget, table: pd.DataFrame, visits: Visits | None) -> Array:
+    values = read_values(target, table, visits)
+    if visits and target.follows and target.horizon:
+        if np.isnan(values).all():
+            raise visits.no_follow_up(target.follows, target.horizon)
+        visits.refuse_constant(target.follows, read_values(measured(target), table, None), target.column)
+    return values
+
+
+def _refuse_single_value(target: PredictionTarget, values: Array) -> None:
     distinct = len(pd.DataFrame(values).dropna().drop_duplicates())
     if distinct < 2:
         found = "a single class" if target.column.levels else "a single value"
         raise InputError(
             f"the target {target.name!r} has {found if distinct else 'no values'}, so there is nothing to learn"
         )
-    return values
 
 
 def _baselines(study: PredictionStudy, table: pd.DataFrame, targets: list[PredictionTarget]) -> dict[str, pd.DataFrame]:

@@ -18,7 +18,6 @@ class Examples:
     columns: dict[str, Column]
     patients: np.ndarray  # a number for each row
     values: dict[str, Array]  # of each target; NaN in an unlabelled row
-    anchored: bool  # whether each target's current value is the feature of its name
 
     def take(self, mask: np.ndarray) -> "Examples":
         values = {name: own[mask] for name, own in self.values.items()}
@@ -28,8 +27,11 @@ class Examples:
         return target.labels(self.values[target.name])
 
     def label_table(self, target: PredictionTarget) -> pd.DataFrame:
-        """The labels under names that no feature has: one column, unless the task's labels have several."""
-        table = pd.DataFrame(self.labels(target), self.rows.index)
+        """The labels under names that no feature has. Labels of several columns become a perfect model's outputs."""
+        labels, known = self.labels(target), self.labelled(target)
+        table = pd.DataFrame(labels, self.rows.index)
+        if labels.ndim > 1:
+            table = pd.DataFrame(target.ideal_outputs(labels[known]), self.rows.index[known]).reindex(self.rows.index)
         return table.rename(columns=lambda place: f"{target.name} (label{f' {place + 1}' if place else ''})")
 
     def labelled(self, target: PredictionTarget | None = None) -> np.ndarray:
@@ -42,19 +44,27 @@ class Examples:
     ) -> np.ndarray:
         """Each row's fold, from 0. A `count` of None leaves one patient out at a time.
 
-        Patients are sorted by their mean labels if `stratified` (by default, where the labels are classes), and dealt
+        Patients are sorted by their mean labels if `stratified` (by default, for classes and events), and dealt
         to the folds in turn.
         """
         if stratified is None:
-            stratified = any(target.label_column.kind == "category" for target in targets)
+            stratified = any(target.label_column.kind == "category" or target.is_event for target in targets)
         patients, place = np.unique(self.patients, return_inverse=True)
-        means = pd.concat([self.label_table(target) for target in targets], axis=1).groupby(place).mean()
+        means = pd.concat([self._strata(target) for target in targets], axis=1).groupby(place).mean()
         strata = means if stratified else means.isna()
         order = np.lexsort([rng.permutation(len(patients)), *strata.to_numpy(float).T[::-1]])
         order = order[means.notna().any(axis=1).to_numpy()[order]]
         fold = np.full(len(patients), NO_FOLD)
         fold[order if count else np.sort(order)] = np.arange(len(order)) % (count or max(len(order), 1))
         return fold[place]
+
+    def _strata(self, target: PredictionTarget) -> pd.DataFrame:
+        names = target.strata(self.values[target.name]) if target.is_event else None
+        if names is None:
+            return self.label_table(target)
+        return pd.DataFrame(pd.factorize(names, sort=True)[0], self.rows.index)[self.labelled(target)].reindex(
+            self.rows.index
+        )
 
     def check_enough(self, target: PredictionTarget, inner_folds: int, where: str) -> None:
         """Raise an InputError if these rows are too few to learn from. `where` names them, as in "in all"."""

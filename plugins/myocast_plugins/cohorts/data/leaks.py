@@ -19,7 +19,7 @@ def refuse_leaks(
 ) -> None:
     """Raise an InputError for a feature that is derived from a target. The study lists the `named` ones by name."""
     # Today's value of a target, and its history, may well rank the patients as its follow-up does.
-    current = [name for target in targets for name in (target.name, *inputs.derived.get(target.name, ()))]
+    current = [name for one in targets if one.follows for name in (one.follows, *inputs.derived.get(one.follows, ()))]
     features = inputs.rows.drop(columns=current, errors="ignore")
     for target in targets:
         for _, observed in pd.DataFrame(values[target.name]).items():

@@ -27,6 +27,11 @@ def snapped(values: Array, allowed: Array, ties: Literal["down", "up"] = "down")
     return allowed[np.searchsorted((allowed[1:] + allowed[:-1]) / 2, values, "left" if ties == "down" else "right")]
 
 
+def quantile_groups(values: Array, count: int) -> np.ndarray:
+    """Each value's group, from 0, among `count` of about equal size. Equal values stay together."""
+    return np.searchsorted(np.quantile(values, np.arange(1, count) / count), values)
+
+
 def nearest_others(points: np.ndarray, queries: int, count: int) -> tuple[Array, np.ndarray]:
     """The distances and positions of the `count` nearest other rows, for each of the first `queries` rows."""
     from sklearn.neighbors import NearestNeighbors

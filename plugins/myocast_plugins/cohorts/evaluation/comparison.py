@@ -85,6 +85,7 @@ def wide_table(scores: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
         cells = {metric_label(name): with_interval(by_metric[name]) for name in metrics if name in by_metric}
         test = by_metric[metrics[0]]["p"] if metrics[0] in by_metric else np.nan
         rows.append({"": model, "rows": own["rows"].iloc[0], **cells, p: test})
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=["rows", p])
     table = table[[*table.columns.drop(p), p]]
+    table = table.drop(columns=p) if table[p].isna().all() else table
     return table.drop(columns="rows") if table["rows"].nunique() == 1 else table

@@ -28,8 +28,8 @@ def compare(
         plain = _estimates(own[0], own[0].unaugmented, folds)
         baselines[UNAUGMENTED] = plain.drop(columns=["lower", "upper"], errors="ignore")
     built_in = target.baselines(sample)
-    if examples.anchored:
-        built_in = {NO_CHANGE: target.value_estimates(examples.rows[target.name].to_numpy()[labelled])} | built_in
+    if target.follows:
+        built_in = {NO_CHANGE: target.value_estimates(examples.rows[target.follows].to_numpy()[labelled])} | built_in
     for name, outside in cohort.baselines.items():
         is_taken = name in baselines or name in built_in
         baselines[f"{name} (column)" if is_taken else name] = outside[labelled].reset_index(drop=True)
@@ -69,5 +69,7 @@ def prediction_table(cohort: Cohort, design: Design, comparison: ModelComparison
     rows = np.flatnonzero(cohort.examples.labelled(target))
     keys = {"row": rows, "id": rows if ids is None else ids.to_numpy()[rows], "target": target.name}
     keys["fold"] = np.asarray(design.fold_names)[comparison.folds]
+    if target.follows != target.name and target.horizon:
+        keys["horizon"] = target.horizon
     own = next(iter(comparison.estimates.values()))
     return pd.DataFrame(keys).join(target.prediction_rows(comparison.sample.values, own), how="inner")

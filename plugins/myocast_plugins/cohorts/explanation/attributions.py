@@ -82,17 +82,17 @@ def swarm_table(attributions: Sequence[Attributions]) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def waterfall_table(attributions: Attributions, row: int, today: tuple[float, float] | None) -> pd.DataFrame:
+def waterfall_table(attributions: Attributions, row: int, today: tuple[str, float, float] | None) -> pd.DataFrame:
     """The steps from the base value to one row's prediction.
 
-    `today` is the target's current value in that row and its mean in the background. The steps then start from today.
+    With `today`, the steps start from the current value. It has that feature, its value, and its background mean.
     """
     effects: pd.Series[float] = attributions.contributions.loc[row].copy()  # type: ignore[assignment]
     steps = {BASE_VALUE: attributions.base}
     if today:
-        current, usual = today
+        feature, current, usual = today
         steps = {TODAY: current, "the cohort's usual change": attributions.base - usual}
-        effects[attributions.name] -= current - usual  # its effect on the change, not on the value
+        effects[feature] -= current - usual  # its effect on the change, not on the value
     top, values = effects.abs().nlargest(MOST_SHOWN - 2).index, attributions.shown.loc[row]
     steps |= {f"{name} = {cell_text(values[name]) or 'missing'}": effects[name] for name in top}
     if len(effects) > len(top):

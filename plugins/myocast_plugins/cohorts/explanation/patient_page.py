@@ -77,21 +77,21 @@ def _patient_lines(patients: Patients, row: int) -> list[str]:
     for model, plan in zip(trained.models, trained.description.plans, strict=True):
         target = model.coding.target
         text = target.in_words(target.estimates(model(rows.loc[[row]]), plan.calibration).iloc[0])
-        if progression := trained.study.progression:
-            today = cell_text(target.column.show(rows[target.name])[row]) or "not measured"
-            ages = rows.get(f"{target.name} (age)")
+        if name := target.follows:
+            today = cell_text(target.column.show(rows[name])[row]) or "not measured"
+            ages = rows.get(f"{name} (age)")
             when = f"{ages[row]:.2g} years ago" if ages is not None and ages[row] > 0 else "today"
-            text = f"{today} {when}, and in {progression.horizon:g} years {text}"
-        lines.append(f"{target.name}: {text}.")
+            text = f"{today} {when}, and in {target.horizon:g} years {text}"
+        lines.append(f"{target.follows or target.name}: {text}.")
     return lines
 
 
 def _waterfalls(patients: Patients, attributions: Sequence[Attributions], row: int, who: str) -> pd.DataFrame:
-    parts = []
+    parts, follows = [], {model.coding.target.name: model.coding.target.follows for model in patients.trained.models}
     for one in attributions:
         today = None
-        if patients.inputs.visits and one.quantity == one.name and one.name in one.values:
-            today = float(one.values[one.name][row]), float(patients.trained.background[one.name].mean())
-        known = today if today and np.isfinite(today).all() else None
+        if one.quantity == one.name and (name := follows.get(one.name)) and name in one.values:
+            today = name, float(one.values[name][row]), float(patients.trained.background[name].mean())
+        known = today if today and np.isfinite(today[1:]).all() else None
         parts.append(waterfall_table(one, row, known).assign(title=f"{who}: {one.name}"))
     return pd.concat(parts)

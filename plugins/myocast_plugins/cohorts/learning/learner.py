@@ -131,10 +131,9 @@ class Training:
     ) -> "Training":
         labelled = examples.labelled(target)
         rows, labels = examples.rows.loc[labelled, list(features)], examples.labels(target)[labelled]
-        anchor = target.name if examples.anchored else None
         encoded = target.encode(labels)
         is_number = target.estimator_task == "regression" and encoded.ndim == 1
-        scaling = Scaling.fit(rows, encoded, anchor) if is_number else Scaling()
+        scaling = Scaling.fit(rows, encoded, target.follows) if is_number else Scaling()
         scaled, outputs = _scaled(target, scaling, rows, labels)
         imputers = {
             name: Imputer.of(rows[name].to_numpy(), outputs, examples.columns[name].kind == "category")
@@ -167,13 +166,14 @@ class Training:
         from sklearn.utils.validation import has_fit_parameter
 
         inputs = self.coding.encoder.estimator_inputs(self.inputs)
+        options = self.coding.target.fit_options
         if (self.weights == 1).all():
-            estimator.fit(inputs, self.labels)
+            estimator.fit(inputs, self.labels, **options)
         elif has_fit_parameter(estimator, "sample_weight"):
-            estimator.fit(inputs, self.labels, sample_weight=self.weights)
+            estimator.fit(inputs, self.labels, sample_weight=self.weights, **options)
         else:
             chosen = np.random.default_rng(seed).random(len(self.weights)) < self.weights
-            estimator.fit(inputs[chosen], self.labels[chosen])
+            estimator.fit(inputs[chosen], self.labels[chosen], **options)
         return estimator
 
 

@@ -67,7 +67,7 @@ class Procedure:
         return models
 
     def select(self, examples: Examples, key: int, fold: int) -> list[str]:
-        required = [target.name for target in self.targets] if examples.anchored else []
+        required = list(dict.fromkeys(target.follows for target in self.targets if target.follows))
         features = sorted({*required, *self.features})
         if not self.selector:
             return features

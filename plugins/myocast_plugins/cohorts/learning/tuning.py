@@ -93,7 +93,7 @@ class Search:
             trial = study.ask(distributions)
             params = trial.params | predictor.params
             try:
-                outputs, excess = self._unless_beaten(predictor, params, best_losses, number)
+                outputs, excess = self._unless_beaten(predictor, params, best.held_out, number)
             except InputError:  # the first guess has run, so this trial clashes with something that the user has fixed
                 outputs, excess = None, math.inf
             study.tell(trial, best_losses.mean() + excess)
@@ -104,17 +104,17 @@ class Search:
     def _unless_beaten(
         self, predictor: Predictor, params: Params, rival: Array | None, turn: int = 0
     ) -> tuple[Array | None, float]:
-        """The held-out outputs, and by how much their mean loss exceeds the `rival` losses.
+        """The held-out outputs, and by how much their mean loss exceeds that of the `rival` outputs.
 
         The trial is pruned, and the outputs are None, as soon as that excess is clearly positive.
         """
-        outputs, excess = np.empty_like(self.observed), np.empty(0)
+        outputs, excess = np.empty_like(self.observed) if rival is None else rival.copy(), np.empty(0)
+        to_beat = None if rival is None else self.losses(rival)
         first = turn % len(self.splits)  # or else the search would learn to please the first split
         for split in self.splits[first:] + self.splits[:first]:
             outputs[split.held] = split.outputs(predictor, params, self.seed)
-            if rival is not None:
-                own = self.target.losses(outputs[split.held], self.labels[split.held])
-                excess = np.append(excess, own - rival[split.held])
+            if to_beat is not None:  # on all rows, as a row's loss may depend on the other labels, as under censoring
+                excess = np.append(excess, (self.losses(outputs) - to_beat)[split.held])
                 if not np.isfinite(excess).all():
                     return None, math.inf
                 if len(excess) > 8 and exceeds(excess, 1):

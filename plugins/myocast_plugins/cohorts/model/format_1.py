@@ -6,14 +6,18 @@ from typing import Any
 FILES = r"(model|blend)\.json|estimator\.skops|lightgbm\.txt|\w+\.cbm"
 
 
-def upgraded(description: dict[str, Any], threshold_rule: str) -> dict[str, Any]:
-    """The same model in today's layout. `threshold_rule` is the study's, which is now part of each target."""
-    codings = [coding | {"target": _target(coding["target"], threshold_rule)} for coding in description["codings"]]
-    return description | {"codings": codings, "plans": [_plan(plan, threshold_rule) for plan in description["plans"]]}
+def upgraded(description: dict[str, Any], study: dict[str, Any]) -> dict[str, Any]:
+    """The same model in today's layout, in which each target holds the study's threshold rule and horizon."""
+    rule = study["evaluation"]["threshold"]
+    codings = [coding | {"target": _target(coding["target"], study)} for coding in description["codings"]]
+    return description | {"codings": codings, "plans": [_plan(plan, rule) for plan in description["plans"]]}
 
 
-def _target(target: dict[str, Any], threshold_rule: str) -> dict[str, Any]:
-    return {key: value for key, value in target.items() if key != "task"} | {"threshold_rule": threshold_rule}
+def _target(target: dict[str, Any], study: dict[str, Any]) -> dict[str, Any]:
+    added = {"threshold_rule": study["evaluation"]["threshold"]}
+    if study.get("progression"):
+        added |= {"follows": target["name"], "horizon": study["progression"]["horizon"]}
+    return {key: value for key, value in target.items() if key != "task"} | added
 
 
 def _plan(plan: dict[str, Any], threshold_rule: str) -> dict[str, Any]:

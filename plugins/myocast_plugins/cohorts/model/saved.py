@@ -115,7 +115,7 @@ def load_targets(run: Run, trust: bool) -> list[PredictionTarget]:
 def _read_description(run: Run, task: PredictionTask) -> Description:
     description = read_json(run.folder / FOLDER / FILE)
     if run.summary["format"] == 1:
-        description = format_1.upgraded(description, run.summary["study"]["evaluation"]["threshold"])
+        description = format_1.upgraded(description, run.summary["study"])
     return _converter(task).structure(description, Description)
 
 

@@ -11,13 +11,15 @@ from scipy.optimize import nnls
 from sklearn.base import BaseEstimator, clone
 
 from myocast.contracts import Array, InnerFolds, Params, Predictor, Task, Tuned, walk_estimator
-from myocast.errors import unknown
+from myocast.errors import InputError, unknown
 from myocast.files import read_json
 from myocast.options import structure
 from myocast_plugins.cohorts.predictors.boosting import Gbdt
+from myocast_plugins.cohorts.predictors.forests import RandomForest
 from myocast_plugins.cohorts.predictors.smooth import Linear, Svm
+from myocast_plugins.cohorts.survival.hazards import SURVIVAL
 
-MEMBERS: dict[str, type[Predictor]] = {"linear": Linear, "svm": Svm, "gbdt": Gbdt}
+MEMBERS: dict[str, type[Predictor]] = {"linear": Linear, "svm": Svm, "gbdt": Gbdt, "random-forest": RandomForest}
 MOST_SVM_ROWS = 1500  # its cost grows with the square of the rows
 WEIGHT_SD = 0.2  # of the prior around equal weights: few rows cannot tell the members apart
 CLEAR_GAIN = 2  # standard errors: the best of many trials on a small cohort is mostly luck
@@ -31,16 +33,16 @@ class Blend(BaseEstimator):  # type: ignore[misc]
         self.members = members
         self.weights = weights
 
-    def fit(self, inputs: Array, labels: np.ndarray, sample_weight: Array | None = None) -> Self:
+    def fit(self, inputs: Array, labels: np.ndarray, sample_weight: Array | None = None, **options: Any) -> Self:
         self.members_ = {}
         for name, member in self.members.items():
             rows: Any = slice(None)
             if name == "svm" and sample_weight is not None:  # added rows come last
                 rows = slice(max(MOST_SVM_ROWS // 2, int((sample_weight == 1).sum())))
             weights = None if sample_weight is None else sample_weight[rows]
-            self.members_[name] = clone(member).fit(inputs[rows], labels[rows], sample_weight=weights)
+            self.members_[name] = clone(member).fit(inputs[rows], labels[rows], sample_weight=weights, **options)
         margin = MARGIN * float(np.ptp(labels))
-        self.bounds_ = float(labels.min()) - margin, float(labels.max()) + margin
+        self.bounds_ = (0, 1) if self.task == SURVIVAL else (float(labels.min()) - margin, float(labels.max()) + margin)
         return self
 
     @property
@@ -70,14 +72,23 @@ class Auto(Predictor):
             raise unknown("member in params:", min(strays), MEMBERS)
         self._members()
 
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return *super().tasks, SURVIVAL
+
     def _members(self) -> dict[str, Predictor]:
         return {name: structure(member, {"params": self.params.get(name, {})}) for name, member in MEMBERS.items()}
 
     def tune(self, folds: InnerFolds) -> Tuned:
+        used = _members_for(folds.shape.task)
+        if idle := self.params.keys() - used:
+            raise InputError(f"params: for {folds.shape.task}, auto blends {', '.join(used)}, and no {min(idle)}")
+        # A forest is slow, and gains little from tuning.
+        trials = dict.fromkeys(used, math.ceil(folds.trials / 3)) | {"random-forest": 1}
         tuned = {
-            name: folds.search(member, math.ceil(folds.trials / 3), CLEAR_GAIN)
+            name: folds.search(member, trials[name], CLEAR_GAIN)
             for name, member in self._members().items()
-            if name != "svm" or name in self.params or folds.shape.rows <= MOST_SVM_ROWS
+            if name in used and (name != "svm" or name in self.params or folds.shape.rows <= MOST_SVM_ROWS)
         }
         weights = _weights(np.column_stack([one.held_out.ravel() for one in tuned.values()]), folds.observed)
         kept = {name: weight for name, weight in zip(tuned, weights.tolist(), strict=True) if weight}
@@ -85,7 +96,7 @@ class Auto(Predictor):
         return Tuned({name: tuned[name].params for name in kept} | {"weights": kept}, np.asarray(held_out))
 
     def estimator(self, task: Task, params: Params, seed: int) -> Blend:
-        weights = params.get("weights") or dict.fromkeys(MEMBERS, 1)
+        weights = params.get("weights") or dict.fromkeys(_members_for(task), 1)
         members = {name: MEMBERS[name]().estimator(task, params.get(name, {}), seed) for name in weights}
         return Blend(task, members, weights)
 
@@ -102,6 +113,10 @@ class Auto(Predictor):
         blend.members_ = {name: MEMBERS[name]().load(folder / name, trust) for name in blend.weights}
         blend.bounds_ = settings["bounds"]
         return blend
+
+
+def _members_for(task: Task) -> list[str]:
+    return ["linear", "random-forest" if task == SURVIVAL else "svm", "gbdt"]
 
 
 def _weights(held_out: Array, observed: Array) -> Array:

@@ -16,6 +16,9 @@ from myocast.contracts import Array, Params, Predictor, Shape, Space, Span, Task
 from myocast.errors import unknown
 from myocast.options import option
 from myocast_plugins.cohorts.predictors.lightgbm_names import SPELLINGS, default_settings, main_name
+from myocast_plugins.cohorts.survival import hazards
+from myocast_plugins.cohorts.survival.cox import RiskSets
+from myocast_plugins.cohorts.survival.hazards import SURVIVAL, ProportionalHazards, ProportionalRisks
 
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
 #: A quick first model ranks the columns. The share `screen` of them is kept: on few rows, idle ones cost accuracy.
@@ -47,6 +50,12 @@ MEDIAN_LIKE = (
     "mape",
     "mean_absolute_percentage_error",
 )
+#: Only the events carry information, so the first guess takes shorter steps.
+FOR_SURVIVAL: Space = {
+    "linear_tree": [False],
+    "learning_rate": Span(0.015, 0.15, 0.04),
+    "reg_lambda": Span(1, 100.0, 10.0),
+}
 FILE = "lightgbm.txt"
 
 
@@ -66,6 +75,12 @@ class Trees(BaseEstimator):  # type: ignore[misc]
                 raise InputError("params: a classifier's objective follows from its classes, and cannot be set")
             count = int(labels.max()) + 1
             params |= {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
+        gradients = None
+        if self.task == SURVIVAL:  # the labels are times and event indicators, and the output is a log hazard ratio
+            if "objective" in params:
+                raise InputError("params: for survival the objective is Cox's partial likelihood, and cannot be set")
+            params |= {"objective": "none", "feature_pre_filter": False}
+            gradients, labels = RiskSets.of(labels, sample_weight).gradients, labels[:, 1]
 
         def grown(values: Array, count: int, **changes: Any) -> Any:
             data = lightgbm.Dataset(
@@ -73,7 +88,7 @@ class Trees(BaseEstimator):  # type: ignore[misc]
             )
             booster = lightgbm.Booster(params | changes, data)
             for _ in range(count):
-                booster.update()
+                booster.update(fobj=gradients)
             return booster
 
         if (kept := math.ceil(params.pop("screen", 1) * inputs.shape[1])) < inputs.shape[1]:
@@ -135,9 +150,13 @@ class Gbdt(Predictor):
             if (spelling := SPELLINGS.get(meaning, meaning)) in ours:
                 raise InputError(f"params: write {spelling} for {name}")
 
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return *super().tasks, SURVIVAL
+
     def space(self, shape: Shape) -> Space:
         screen = {"screen": Span(0.15, 1.0, 0.4)} if shape.columns >= FEWEST_SCREENED else {}
-        return {  # in the order in which they are worth trying
+        space: Space = {  # in the order in which they are worth trying
             "n_estimators": Span(60, 500, 150),
             "extra_trees": [True, False],
             "linear_tree": [False] if self.params.get("objective") in MEDIAN_LIKE else [False, True],
@@ -149,14 +168,21 @@ class Gbdt(Predictor):
             "reg_lambda": Span(0.3, 30.0, 3.0),
             "subsample": Span(0.5, 1.0, 0.8, log=False),
         }
+        return {**space, **FOR_SURVIVAL} if shape.task == SURVIVAL else space
 
-    def estimator(self, task: Task, params: Params, seed: int) -> Trees:
-        return Trees(task, QUIET | DEFAULTS | {"seed": seed} | self.fixed | params)
+    def estimator(self, task: Task, params: Params, seed: int) -> Any:
+        trees = Trees(task, QUIET | DEFAULTS | {"seed": seed} | self.fixed | params)
+        return ProportionalHazards(trees) if task == SURVIVAL else trees
 
-    def save(self, estimator: Trees, folder: Path) -> None:
-        (folder / FILE).write_text(estimator.booster_.model_to_string(), encoding="utf-8")
+    def save(self, estimator: Any, folder: Path) -> None:
+        if isinstance(estimator, ProportionalHazards):
+            estimator.model_.save(folder, self.save)
+        else:
+            (folder / FILE).write_text(estimator.booster_.model_to_string(), encoding="utf-8")
 
-    def load(self, folder: Path, trust: bool) -> Trees:
+    def load(self, folder: Path, trust: bool) -> Any:
+        if (folder / hazards.FILE).exists():
+            return ProportionalRisks.load(folder, lambda part: self.load(part, trust))
         text = (folder / FILE).read_text(encoding="utf-8")
         if "end of parameters" not in text:  # LightGBM aborts the process on a file that is cut short
             raise ValueError(f"{FILE} is incomplete")

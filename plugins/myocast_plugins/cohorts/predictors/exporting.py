@@ -57,7 +57,8 @@ def kernel_machine(
     return KernelMachine(_classes(svm), svm.support_vectors_, coefficients, svm.intercept_, *shape, sigmoids)
 
 
-def tree_ensemble(fitted: Any, weights: Array, rule: str) -> TreeEnsemble:
+def tree_ensemble(fitted: Any, weights: Array, rule: str, values: Array | None = None) -> TreeEnsemble:
+    """`values`, of shape (nodes, outputs), take the place of the trees' own."""
     trees = [member.tree_ for member in fitted.estimators_]
     roots = np.cumsum([0, *(len(tree.feature) for tree in trees[:-1])])
     children = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
@@ -67,7 +68,7 @@ def tree_ensemble(fitted: Any, weights: Array, rule: str) -> TreeEnsemble:
         np.concatenate([np.where(own == LEAF, LEAF, own + root) for own, root in zip(children, roots, strict=True)]),
         np.concatenate([tree.feature for tree in trees]),
         np.concatenate([tree.threshold for tree in trees]),
-        np.concatenate([tree.value[:, 0] for tree in trees]),
+        np.concatenate([tree.value[:, 0] for tree in trees]) if values is None else values,
         weights[: len(trees)],
         rule,
     )

@@ -1,6 +1,7 @@
 """`random-forest` and `adaboost`, on scikit-learn."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,26 @@ from attrs import frozen
 from sklearn import ensemble, tree
 
 from myocast.contracts import InnerFolds, Params, Shape, Space, Span, Task, Tuned
+from myocast_plugins.cohorts.predictors import portable
 from myocast_plugins.cohorts.predictors.exporting import Exported, tree_ensemble
 from myocast_plugins.cohorts.predictors.portable import Portable
+from myocast_plugins.cohorts.survival import hazards
+from myocast_plugins.cohorts.survival.hazards import SURVIVAL, ForestRisks, SurvivalForest
 
 
 @frozen
 class RandomForest(Exported):
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return *super().tasks, SURVIVAL
+
     def space(self, shape: Shape) -> Space:
+        if shape.task == SURVIVAL:  # a leaf must hold enough events to show a hazard
+            leaf = Span(3, max(shape.rows // 8, 10), int(np.clip(shape.rows // 60, 8, 60)))
+            return {
+                "min_samples_leaf": leaf,
+                "max_features": Span(0.08, 1.0, float(np.clip(1.3 / shape.columns**0.5, 0.08, 1))),
+            }
         leaf = Span(1, max(shape.rows // 15, 3), int(np.clip(shape.rows // 100, 2, 30)))
         return {"max_features": Span(0.08, 1.0, 0.33), "min_samples_leaf": leaf}
 
@@ -22,11 +36,24 @@ class RandomForest(Exported):
         return folds.search(self, math.ceil(folds.trials / 3))  # two mild settings need few trials
 
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
+        if task == SURVIVAL:
+            return SurvivalForest(ensemble.RandomForestRegressor(random_state=seed).set_params(**params))
         forest = ensemble.RandomForestRegressor if task == "regression" else ensemble.RandomForestClassifier
         return forest(random_state=seed).set_params(**params)
 
     def exported(self, fitted: Any) -> Portable:
         return tree_ensemble(fitted, np.ones(len(fitted.estimators_)), "mean")
+
+    def save(self, estimator: Any, folder: Path) -> None:
+        if isinstance(estimator, SurvivalForest):
+            estimator.model_.save(folder, Portable.save)
+        else:
+            super().save(estimator, folder)
+
+    def load(self, folder: Path, trust: bool) -> Any:
+        if (folder / hazards.FILE).exists():
+            return ForestRisks.load(folder, portable.load)
+        return super().load(folder, trust)
 
 
 @frozen

@@ -31,7 +31,7 @@ class Portable(ABC):
 
     @abstractmethod
     def outputs(self, inputs: Array) -> Array:
-        """[row, 1] values or [row, class] probabilities."""
+        """[row, output] values or [row, class] probabilities."""
 
     @abstractmethod
     def walk(self, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
@@ -39,7 +39,9 @@ class Portable(ABC):
 
     def predict(self, inputs: Array) -> np.ndarray:
         outputs = self.predict_proba(inputs)
-        return self.classes_[outputs.argmax(axis=1)] if len(self.classes_) else outputs[:, 0]
+        if len(self.classes_):
+            return self.classes_[outputs.argmax(axis=1)]
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     def predict_proba(self, inputs: Array) -> Array:
         return np.concatenate([self.outputs(inputs[start : start + 512]) for start in range(0, len(inputs), 512)])

@@ -1,6 +1,7 @@
 """`linear`, `svm` and `mlp`, on scikit-learn."""
 
 import math
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,11 +16,20 @@ from myocast.contracts import Array, InnerFolds, Params, Shape, Space, Span, Tas
 from myocast_plugins.cohorts.predictors import format_1
 from myocast_plugins.cohorts.predictors.exporting import Exported, kernel_machine, network
 from myocast_plugins.cohorts.predictors.portable import Portable
+from myocast_plugins.cohorts.survival import hazards
+from myocast_plugins.cohorts.survival.cox import CoxRegression
+from myocast_plugins.cohorts.survival.hazards import SURVIVAL, ProportionalHazards, ProportionalRisks
 
 
 @frozen
 class Linear(Exported):
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return *super().tasks, SURVIVAL
+
     def space(self, shape: Shape) -> Space:
+        if shape.task == SURVIVAL:
+            return {"alpha": Span(0.1, 10.0 * max(shape.rows, shape.columns), float(shape.columns))}
         if shape.task == "regression":
             return {"alpha": Span(0.01, 100.0 * shape.rows, float(shape.columns))}
         return {"C": Span(1e-4, 30.0, 0.1)}
@@ -28,11 +38,31 @@ class Linear(Exported):
         return folds.search(self, min(folds.trials, 15))  # it has one setting
 
     def estimator(self, task: Task, params: Params, seed: int) -> Any:
+        if task == SURVIVAL:
+            return ProportionalHazards(CoxRegression().set_params(**params))
         return (Ridge() if task == "regression" else LogisticRegression(max_iter=1000)).set_params(**params)
 
     def exported(self, fitted: Any) -> Portable:
         weights = np.atleast_2d(fitted.coef_).T
         return network(fitted, [weights], [np.broadcast_to(fitted.intercept_, weights.shape[1])])
+
+    def save(self, estimator: Any, folder: Path) -> None:
+        if isinstance(estimator, ProportionalHazards):
+            estimator.model_.save(folder, self.save)
+        else:
+            super().save(estimator, folder)
+
+    def load(self, folder: Path, trust: bool) -> Any:
+        if (folder / hazards.FILE).exists():
+            return ProportionalRisks.load(folder, lambda part: self.load(part, trust))
+        return super().load(folder, trust)
+
+
+@frozen
+class Cox(Linear):
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return (SURVIVAL,)
 
 
 class SupportVectors(BaseEstimator):  # type: ignore[misc]

@@ -57,7 +57,7 @@ def notes(
             found.append(f"{without:,} {what}, and are not scored.")
         found += _augmentation(comparison, outcome)
     if study.progression:
-        found.append(SURVIVORS)
+        found += _survivors(cohort)
         recipe = cohort.inputs.recipe
         if fixed := [name for name in recipe.columns if name not in (*study.keys.targets, *(recipe.changing or ()))]:
             found.append(
@@ -65,6 +65,10 @@ def notes(
                 " Exclude any that tells the future, such as the length of follow-up or an outcome."
             )
     return found + cohort.notes + design.notes
+
+
+def _survivors(cohort: Cohort) -> list[str]:
+    return [SURVIVORS] if any(target.follows for target in cohort.targets) else []
 
 
 def _augmentation(comparison: ModelComparison, outcome: Outcome) -> list[str]:
@@ -87,7 +91,7 @@ def _augmentation(comparison: ModelComparison, outcome: Outcome) -> list[str]:
 def sections(cohort: Cohort) -> list[Section]:
     """Those that need the cohort's rows, which the run folder does not keep."""
     visits = cohort.inputs.visits
-    described = _follow_up_section(cohort, visits) if visits else _cohort_section(cohort)
+    described = _follow_up_section(cohort, visits) if visits and _survivors(cohort) else _cohort_section(cohort)
     return [described, Section("How to read the scores", [ABOUT_SCORES])]
 
 
@@ -96,9 +100,10 @@ def _follow_up_section(cohort: Cohort, visits: Visits) -> Section:
     paired = pd.DataFrame({target.name: examples.labelled(target) for target in cohort.targets})
     patients = paired.groupby(examples.patients).any().sum()
     counts = pd.DataFrame({"pairs": paired.sum(), "patients": patients, "unlabelled visits": (~paired).sum()})
+    later = " or ".join(f"{years:g} ± {settings.window(years):g} years later" for years in settings.horizons)
     intro = (
         f"There are {len(paired):,} visits of {len(visits.ids):,} patients. A pair is a visit with a follow-up"
-        f" {settings.horizon:g} ± {settings.window:g} years later. {SURVIVORS}"
+        f" {later}. {SURVIVORS}"
     )
     first = ~pd.Series(examples.patients).iloc[np.argsort(visits.of_row)].duplicated().sort_index()
     returned = paired.any(axis=1).groupby(examples.patients).transform("any")

@@ -14,12 +14,11 @@ from myocast.errors import InputError
 from myocast.tables import Column, texts
 from myocast_plugins.cohorts.data.columns import inferred, of_classes
 from myocast_plugins.cohorts.evaluation.roles import THRESHOLD_RULE
-from myocast_plugins.cohorts.tasks.metrics import probabilities
+from myocast_plugins.cohorts.tasks.metrics import LEAST_PROBABILITY, probabilities
 from myocast_plugins.cohorts.tasks.regression import RegressionTarget
 from myocast_plugins.cohorts.tasks.targets import DiagnosableTarget, DiagnosableTask
 
 FEWEST_OF_A_CLASS = 3  # patients in an inner training split
-LEAST_PROBABILITY = 1e-4  # in the log loss, so that one confident mistake cannot decide the tuning
 NEGLIGIBLE = 0.1  # a change in a probability
 
 
@@ -46,7 +45,7 @@ def thresholds(probabilities: Array, positive: Array) -> dict[str, float]:
 class ClassificationTarget(DiagnosableTarget):
     estimator_task = "classification"
     higher_is_better = True
-    headline_metrics = ("AUC", "accuracy")
+    headline_metrics = ("AUC", "accuracy", "commonest class's accuracy")
 
     @property
     def classes(self) -> tuple[str, ...]:

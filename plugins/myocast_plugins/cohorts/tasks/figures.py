@@ -1,16 +1,19 @@
 """The figures of the built-in tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from attrs import Factory, frozen
 
 from myocast.contracts import Array, Comparison, Picture, Sample
 from myocast.reporting import panels
+from myocast_plugins.cohorts.data.numeric import quantile_groups
 from myocast_plugins.cohorts.evaluation.roles import MAIN_ROLES, STUDY
 from myocast_plugins.cohorts.evaluation.scores import interval
-from myocast_plugins.cohorts.tasks.metrics import probabilities, roc_curves
+from myocast_plugins.cohorts.tasks.metrics import LIMITS_OF_AGREEMENT, probabilities, roc_curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,29 +33,38 @@ def agreement(comparison: Comparison, name: str, limit: float | None) -> Picture
     caption = "Out-of-fold predictions. The limits of agreement and the bias have 95% intervals in grey."
     if limit is not None:
         caption += " The dashed lines are the diagnosis's limit."
-    return _row(draw, caption)
+    return row(draw, caption)
 
 
-def discrimination(comparison: Comparison, observed: Array) -> Picture:
-    """ROC curves and, for the first classifier, calibration and net benefit. `observed` is 1 for a positive row."""
+def discrimination(comparison: Comparison, observed: Array) -> list[Picture | pd.DataFrame]:
+    """ROC curves and, for the first model with probabilities, calibration and net benefit. A positive is observed 1."""
     draw: dict[str, Callable[[Axes], None]] = {"ROC": partial(_roc, comparison, observed == 1)}
     caption = "Bands and whiskers are 95% intervals."
     for (_, name), estimates in comparison.estimates.items():
         stated = probabilities(estimates)
-        if stated.size and np.ptp(stated[:, 1]):
-            draw["Calibration"] = partial(_calibration, comparison.sample, observed, stated[:, 1])
-            draw["Decision curve"] = partial(_decision_curve, comparison.sample, observed, stated[:, 1])
-            caption += f" The probabilities are those of {name}."
-            break
-    return _row(draw, caption)
+        if stated.size and np.ptp(risk := stated[:, 1]):
+            table = calibration_table(comparison.sample, observed, risk, risk_groups(risk, len(risk)))
+            draw["Calibration"] = partial(calibration_curve, table, "share positive")
+            draw["Decision curve"] = partial(decision_curve, comparison.sample, observed, risk)
+            return [row(draw, f"{caption} The probabilities are those of {name}."), table]
+    return [row(draw, caption)]
 
 
-def _row(draw: dict[str, Callable[["Axes"], None]], caption: str) -> Picture:
+@frozen
+class Row(Picture):
+    """Panels side by side. `alone` has each as a picture of its own, by its title."""
+
+    alone: dict[str, Picture] = Factory(dict)
+
+
+def row(draw: Mapping[str, Callable[["Axes"], None]], caption: str) -> Row:
     def titled(axes: "Axes", title: str) -> None:
         draw[title](axes)
         axes.set_title(title)
 
-    return panels(titled, list(draw), caption, columns=max(len(draw), 2))
+    whole = panels(titled, list(draw), caption, columns=max(len(draw), 2))
+    alone = {title: panels(lambda axes, title: draw[title](axes), [title], caption, columns=2) for title in draw}
+    return Row(whole.draw, caption, whole.size, alone)
 
 
 def _dots(axes: "Axes", x: np.ndarray, y: np.ndarray) -> None:
@@ -75,7 +87,7 @@ def _bland_altman(sample: Sample, predicted: Array, axes: "Axes") -> None:
     _dots(axes, (predicted + sample.values) / 2, error)
     bias = sample.mean(error)
     spread = np.sqrt(np.maximum(sample.mean(error**2) - bias**2, 0))
-    for sds in (-1.96, 0, 1.96):
+    for sds in (-LIMITS_OF_AGREEMENT, 0, LIMITS_OF_AGREEMENT):
         value, low, high = interval(bias + sds * spread)
         axes.axhspan(low, high, color="0.5", alpha=0.18, linewidth=0)
         axes.axhline(value, color="0.3", linewidth=1, linestyle="--" if sds else "-")
@@ -83,7 +95,6 @@ def _bland_altman(sample: Sample, predicted: Array, axes: "Axes") -> None:
 
 
 def _roc(comparison: Comparison, positive: np.ndarray, axes: "Axes") -> None:
-    grid = np.linspace(0, 1, 101)
     shown = [
         (role, name, estimates["score"].to_numpy())
         for (role, name), estimates in comparison.estimates.items()
@@ -91,34 +102,49 @@ def _roc(comparison: Comparison, positive: np.ndarray, axes: "Axes") -> None:
     ]
     for role, name, score in shown[:MOST_CURVES]:
         known = ~np.isnan(score)
-        curves = roc_curves(score[known], positive[known], comparison.sample.take(known))
-        axes.plot(*next(curves), label=name, linewidth=1.3)
-        if role == STUDY:
-            band = np.nanquantile([np.interp(grid, *curve) for curve in curves], [0.025, 0.975], axis=0)
-            axes.fill_between(grid, *band, alpha=0.15, linewidth=0)
+        roc_curve(axes, score[known], positive[known], comparison.sample.take(known), role == STUDY, name)
+
+
+def roc_curve(axes: "Axes", score: Array, positive: np.ndarray, sample: Sample, band: bool, label: str = "") -> None:
+    curves, grid = roc_curves(score, positive, sample), np.linspace(0, 1, 101)
+    axes.plot(*next(curves), label=label, linewidth=1.3)
+    if band and (resampled := [np.interp(grid, *curve) for curve in curves if np.isfinite(curve).all()]):
+        axes.fill_between(grid, *np.quantile(resampled, [0.025, 0.975], axis=0), alpha=0.15, linewidth=0)
     axes.plot([0, 1], [0, 1], **GUIDE)
     axes.set(xlabel="1 − specificity", ylabel="sensitivity")
 
 
-def _calibration(sample: Sample, observed: Array, probability: Array, axes: "Axes") -> None:
-    count = int(np.clip(len(probability) // 30, 3, 10))
-    bins = np.searchsorted(np.quantile(probability, np.arange(1, count) / count), probability)
-    stated = [probability[bins == place].mean() for place in np.unique(bins)]
-    seen, low, high = np.transpose([interval(sample.mean(observed, bins == place)) for place in np.unique(bins)])
-    axes.plot([0, 1], [0, 1], **GUIDE)
-    axes.vlines(stated, low, high, color="0.15", linewidth=1)
-    axes.plot(stated, seen, "o-", color="0.15", markersize=4)
-    axes.set(xlabel="predicted probability", ylabel="share positive")
+def risk_groups(risk: Array, rows: int) -> np.ndarray:
+    """Each row's group in a calibration curve: from 3 to 10 of equal size, as so many informative rows allow."""
+    return quantile_groups(risk, int(np.clip(rows // 30, 3, 10)))
 
 
-def _decision_curve(sample: Sample, observed: Array, probability: Array, axes: "Axes") -> None:
-    limits = np.linspace(0.02, 0.95, 32)
+def calibration_table(sample: Sample, observed: Array, risk: Array, groups: np.ndarray) -> pd.DataFrame:
+    rows = []
+    for group in np.unique(groups):
+        own = groups == group
+        seen = np.clip(interval(sample.mean(observed, own)), 0, 1)
+        rows.append([len(rows) + 1, own.sum(), sample.mean(risk, own)[0], *seen])
+    return pd.DataFrame(rows, columns=["risk group", "rows", "predicted", "observed", "lower", "upper"])
+
+
+def calibration_curve(table: pd.DataFrame, observed: str, axes: "Axes") -> None:
+    top = min(1.05 * table[["predicted", "upper"]].to_numpy().max(), 1)
+    axes.plot([0, top], [0, top], **GUIDE)
+    axes.vlines(table["predicted"], table["lower"], table["upper"], color="0.15", linewidth=1)
+    axes.plot(table["predicted"], table["observed"], "o-", color="0.15", markersize=4)
+    axes.set(xlabel="predicted probability", ylabel=observed)
+
+
+def decision_curve(sample: Sample, observed: Array, probability: Array, axes: "Axes") -> None:
+    share = sample.mean(observed)[0]
+    limits = np.linspace(0.02, 1, 32) * min(max(np.quantile(probability, 0.99), 1.5 * share, 1e-3), 0.95)
     if_treated = [np.where(observed == 1, 1, -limit / (1 - limit)) for limit in limits]
     net_benefit = [sample.mean(each * (probability >= limit)) for each, limit in zip(if_treated, limits, strict=True)]
     value, low, high = np.transpose(list(map(interval, net_benefit)))
     axes.fill_between(limits, low, high, color="0.15", alpha=0.15, linewidth=0)
     axes.plot(limits, value, color="0.15", label="by the model")
-    axes.plot(limits, np.mean(if_treated, axis=1), linestyle="--", label="treat all", **GUIDE)
+    axes.plot(limits, share - (1 - share) * limits / (1 - limits), linestyle="--", label="treat all", **GUIDE)
     axes.axhline(0, linestyle=":", label="treat none", **GUIDE)
-    axes.set(xlabel="threshold probability", ylabel="net benefit", ylim=(-0.05, observed.mean() + 0.05))
+    axes.set(xlabel="threshold probability", ylabel="net benefit", ylim=np.array([-0.15, 1.15]) * (share or 1))
     axes.legend(fontsize=8)

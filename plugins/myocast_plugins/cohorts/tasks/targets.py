@@ -125,15 +125,17 @@ class DiagnosableTarget(PredictionTarget):
             return []
         observed = self.class_numbers(comparison.sample.values)
         is_binary = len(self.classes) == 2
-        blocks: list[Any] = [figures.discrimination(comparison, observed)] if is_binary else []
-        blocks.append(comparison.table(["AUC", "sensitivity", "specificity", "accuracy", "Brier"]))
+        blocks: list[Any] = figures.discrimination(comparison, observed) if is_binary else []
+        blocks.append(comparison.table(["AUC", "Brier", "accuracy", "commonest class's accuracy"]))
+        if is_binary:
+            blocks.append(comparison.table(["sensitivity", "specificity", "PPV", "NPV"]))
         blocks.append(confusion_table(observed, next(iter(comparison.estimates.values()))["class"], self.classes))
         if any(role == THRESHOLD_RULE for role, _ in comparison.estimates):
             rules = comparison.table(["sensitivity", "specificity", "accuracy"], THRESHOLD_RULE)
             intro = (
                 f"The classifier's threshold is chosen on the inner splits, above by the rule {self.threshold_rule}."
             )
-            blocks += [intro, rules.drop(columns="p (sensitivity)")]
+            blocks += [intro, rules.drop(columns="p (sensitivity)", errors="ignore")]
         return [Section(self.event(1) if is_binary else self.name, blocks)]
 
 

@@ -71,34 +71,33 @@ class Visits:
         found = pd.merge_asof(wanted, dated, on="time", by="patient", **options)  # type: ignore[arg-type]
         return found.set_axis(wanted.index).sort_index()
 
-    def at_horizon(self, values: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
-        """Each column at the measured visit nearest to the horizon, or NaN. Only a visit's first row gets it."""
-        later = {}
-        for name, measured in self.merged(values, columns).items():
-            dated = pd.DataFrame({"patient": self.patient, "time": self.time, "value": measured}).dropna()
-            tolerance = self.settings.window + SLACK
-            later[name] = self.latest(dated, self.settings.horizon, direction="nearest", tolerance=tolerance)["value"]
-        by_row = pd.DataFrame(later).iloc[self.of_row].reset_index(drop=True)
-        by_row[pd.Series(self.of_row).duplicated()] = np.nan
-        return by_row
+    def at_horizon(self, values: Array, column: Column, horizon: float) -> Array:
+        """For each row, the value at the measured visit nearest to the horizon, or NaN."""
+        measured = self.merged(pd.DataFrame({"value": values}), {"value": column})
+        dated = measured.assign(patient=self.patient, time=self.time).dropna()
+        later = self.latest(dated, horizon, direction="nearest", tolerance=self.settings.window(horizon) + SLACK)
+        return self.once(later["value"].to_numpy()[self.of_row])
 
-    def followed_up(self, values: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
-        """As `at_horizon`, for targets. One that has no pairs, or no progression, is refused."""
-        later, by_patient = self.at_horizon(values, columns), self.merged(values, columns).groupby(self.patient)
-        changes = (by_patient.max() > by_patient.min()).any()
-        for name in values.columns:
-            if later[name].isna().all():
-                raise InputError(
-                    f"no visit has a follow-up of {name} {self.settings.horizon:g} ± {self.settings.window:g} years"
-                    f" later. The longest record spans {_longest_span(self.time, self.patient):.3g} years. Check the"
-                    " horizon, the tolerance and the unit"
-                )
-            if not changes[name] and by_patient[name].count().max() > 1:
-                raise InputError(
-                    f"the target {name!r} never changes within a patient, so each visit already holds the answer."
-                    " Predict it from one row for each patient, without [progression]"
-                )
-        return later
+    def once(self, values: Array) -> Array:
+        """The rows' values, with NaN in all but the first row of each visit."""
+        values = values.astype(float)
+        values[pd.Series(self.of_row).duplicated()] = np.nan
+        return values
+
+    def refuse_constant(self, name: str, values: Array, column: Column) -> None:
+        by_patient = self.merged(pd.DataFrame({name: values}), {name: column})[name].groupby(self.patient)
+        if not (by_patient.max() > by_patient.min()).any() and by_patient.count().max() > 1:
+            raise InputError(
+                f"the target {name!r} never changes within a patient, so each visit already holds the answer."
+                ' Predict it without [progression] or, if it is an event, with task = "survival"'
+            )
+
+    def no_follow_up(self, name: str, horizon: float) -> InputError:
+        return InputError(
+            f"no visit has a follow-up of {name} {horizon:g} ± {self.settings.window(horizon):g} years later. The"
+            f" longest record spans {_longest_span(self.time, self.patient):.3g} years. Check the horizon, the"
+            " tolerance and the unit"
+        )
 
 
 def _longest_span(time: Array, patient: np.ndarray) -> float:

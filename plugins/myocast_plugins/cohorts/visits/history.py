@@ -9,6 +9,7 @@ from myocast.tables import Column
 from myocast_plugins.cohorts.visits import Visits
 
 DAMPING = 0.02  # of the horizon: visits closer than this would give wild trends
+USUAL_HORIZON = 10  # years, for a study of an event
 
 
 def history_features(
@@ -41,6 +42,6 @@ def _history(values: "pd.Series[float]", time: "pd.Series[float]", visits: Visit
     terms = pd.DataFrame({"n": values.notna(), "t": when, "tt": when**2, "x": values, "tx": when * values})
     sums = terms.astype(float).fillna(0).groupby(visits.patient).cumsum()
     count = sums["n"].replace(0, np.nan)
-    spread = sums["tt"] - sums["t"] ** 2 / count + (DAMPING * visits.settings.horizon) ** 2
+    spread = sums["tt"] - sums["t"] ** 2 / count + (DAMPING * max(visits.settings.horizons, default=USUAL_HORIZON)) ** 2
     trend = ((sums["tx"] - sums["t"] * sums["x"] / count) / spread).where(count > 1)
     return pd.DataFrame({"age": time - when.groupby(visits.patient).ffill(), "trend": trend, "mean": sums["x"] / count})
