@@ -10,8 +10,7 @@ import myocast
 from helpers import DATA, cohort, needs_real_data, quick_study, scores
 from myocast_plugins.cohorts.predictors.boosting import Trees
 from myocast_plugins.cohorts.predictors.cat_boost import CatBoost
-from myocast_plugins.cohorts.tasks.classification import thresholds
-from myocast_plugins.cohorts.tasks.regression import conformal_half_width
+from myocast_plugins.cohorts.tasks.thresholds import thresholds
 
 pytestmark = pytest.mark.usefixtures("no_report")
 EVERYTHING = {
@@ -24,12 +23,23 @@ EVERYTHING = {
 def test_scores_and_intervals_match_the_predictions():
     run = myocast.train(quick_study(cohort(400), diagnosis={"y": ">= 32"}))
     rows, found = run.table("predictions"), scores(run)
-    assert list(rows.columns) == ["row", "id", "target", "fold", "observed", "predicted", "lower", "upper"]
+    assert list(rows.columns) == [
+        "row",
+        "id",
+        "target",
+        "fold",
+        "observed",
+        "predicted",
+        "lower",
+        "upper",
+        "diagnosis",
+        "probability",
+    ]
     assert found["RMSE"] == pytest.approx(2, rel=0.1)
     assert found["MAE"] == pytest.approx(metrics.mean_absolute_error(rows.observed, rows.predicted))
     assert found["R2"] == pytest.approx(metrics.r2_score(rows.observed, rows.predicted))
     assert found["AUC"] == pytest.approx(metrics.roc_auc_score(rows.observed >= 32, rows.predicted))
-    assert found["sensitivity"] == pytest.approx(metrics.recall_score(rows.observed >= 32, rows.predicted >= 32))
+    assert found["sensitivity"] == pytest.approx(metrics.recall_score(rows.observed >= 32, rows.diagnosis))
     assert 0.85 <= rows.observed.between(rows.lower, rows.upper).mean() <= 0.95
 
     table = run.table("scores").set_index(["model", "metric"])
@@ -136,11 +146,6 @@ def test_each_threshold_rule_reaches_its_own_optimum():
     best = pd.DataFrame(map(merits, np.unique(stated))).max()
     for rule, cut in thresholds(stated, positive).items():
         assert merits(cut)[rule] == pytest.approx(best[rule])
-
-
-def test_the_conformal_half_width_counts_each_patient_once():
-    assert conformal_half_width(np.arange(1.0, 21), np.arange(20)) == 19
-    assert conformal_half_width(np.r_[np.arange(1.0, 21), np.ones(500)], np.r_[np.arange(20), np.zeros(500)]) == 19
 
 
 @needs_real_data

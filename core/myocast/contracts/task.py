@@ -126,6 +126,10 @@ class PredictionTarget(ABC):
 
     # Learning
 
+    def alternatives(self, labels: Array) -> "list[PredictionTarget]":
+        """This target with other encodings to try. One is taken if it clearly lowers the absolute error."""
+        return []
+
     def encode(self, labels: Array) -> np.ndarray:
         """What an estimator is fitted to, such as the labels' logarithm."""
         return labels
@@ -158,6 +162,16 @@ class PredictionTarget(ABC):
     def estimates(self, outputs: Array, calibration: Mapping[str, Any]) -> pd.DataFrame:
         """Columns of numbers, which the other methods read. An interval's are named `lower` and `upper`."""
         return pd.DataFrame({"predicted": outputs[:, 0]})
+
+    def calibrate_with(
+        self, features: pd.DataFrame, outputs: Array, labels: Array, groups: np.ndarray
+    ) -> dict[str, Any]:
+        """As `calibrate`, for a target that also needs each row's features, which are numbers with NaN for a gap."""
+        return self.calibrate(outputs, labels, groups)
+
+    def estimates_with(self, features: pd.DataFrame, outputs: Array, calibration: Mapping[str, Any]) -> pd.DataFrame:
+        """As `estimates`, for such a target."""
+        return self.estimates(outputs, calibration)
 
     def tolerance(self, calibration: Mapping[str, Any]) -> float | None:
         """The largest change in an output that does not matter. By default, a quarter of the outputs' SD."""

@@ -42,7 +42,7 @@ def myocast_commands() -> list[Command]:
 @hookimpl
 def myocast_tasks() -> list[Component]:
     return [
-        Component("regression", f"{__name__}.tasks.regression:Regression", "A number, with a 90% conformal interval"),
+        Component("regression", f"{__name__}.tasks.regression:Regression", "A number, with a conformal interval"),
         Component(
             "classification",
             f"{__name__}.tasks.classification:Classification",

@@ -108,6 +108,7 @@ def predict(
     out: OutFile = None,
     tables: With = None,
     diagnosis: Annotated[list[str] | None, Option(metavar='"mPAP > 20"', help="Read at another limit.")] = None,
+    level: Annotated[float | None, Option(metavar="0.95", help="The share that the intervals hold.")] = None,
     date_format: DateFormat = None,
     trust: Trust = False,
     jobs: Jobs = None,
@@ -119,7 +120,7 @@ def predict(
     others = pairs(tables, read=False)
     check_destinations([table, others], [out])
     shared: dict[str, Any] = {"date_format": date_format, "trust": trust, "jobs": jobs, "scheduler": scheduler}
-    deliver(myocast.predict(run, table, tables=others, diagnosis=diagnosis, **shared), out)
+    deliver(myocast.predict(run, table, tables=others, diagnosis=diagnosis, level=level, **shared), out)
 
 
 def generate(

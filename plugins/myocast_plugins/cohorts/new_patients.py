@@ -44,6 +44,7 @@ def predict(
     *,
     tables: Mapping[str, Source] | None = None,
     diagnosis: str | list[str] | None = None,
+    level: float | None = None,
     date_format: str | None = None,
     trust: bool = False,
     jobs: int | None = None,
@@ -57,6 +58,7 @@ def predict(
     table : a file or a DataFrame with the training table's feature columns, in any order and in the same units.
     tables : the new patients' waveforms, events or medications, by name.
     diagnosis : reads a regression at another limit, as in "mPAP > 20".
+    level : the share of patients that a regression's intervals hold; by default the study's.
     date_format : for visit dates that could be read in two ways, as in "%d/%m/%Y".
     trust : whether code that the run folder holds or names may be run.
     jobs, scheduler : the threads, or the Dask cluster, on which featurizers run.
@@ -67,7 +69,9 @@ def predict(
     in `attrs["notes"]`.
     """
     patients = read_patients(load(run), table, tables, date_format, trust, jobs, scheduler)
-    result = predictions(patients, [diagnosis] if isinstance(diagnosis, str) else diagnosis or [])
+    trained = _read_otherwise(patients.trained, [diagnosis] if isinstance(diagnosis, str) else diagnosis or [], level)
+    patients = evolve(patients, trained=trained)
+    result = predictions(patients)
     result.attrs["notes"] = patients.notes
     return result.set_axis(table.index) if isinstance(table, pd.DataFrame) else result
 
@@ -106,21 +110,35 @@ def read_patients(
         return Patients(trained, table, read_inputs(study, recipe, source, table, others, executor))
 
 
-def predictions(patients: Patients, diagnoses: list[str]) -> pd.DataFrame:
+def predictions(patients: Patients) -> pd.DataFrame:
     study, description, rows = patients.trained.study, patients.trained.description, patients.inputs.rows
     columns: dict[Hashable, object] = {}
     if description.recipe.id and patients.inputs.ids is not None:
         columns[description.recipe.id] = patients.inputs.ids
     if study.progression:
         columns[study.progression.time] = patients.table[find_column(patients.table, study.progression.time)].array
-    targets = _with_diagnoses([coding.target for coding in description.codings], diagnoses)
+    targets = [coding.target for coding in description.codings]
     chunks = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
     with threadpool_limits(1):
         for target, model, plan in zip(targets, patients.trained.models, description.plans, strict=True):
             outputs = np.vstack([model(chunk) for chunk in chunks])
-            columns |= target.prediction_columns(target.estimates(outputs, plan.calibration)).to_dict("series")
+            columns |= target.prediction_columns(target.estimates_with(rows, outputs, plan.calibration)).to_dict(
+                "series"
+            )
         reasons = np.concatenate([description.familiarity.reasons(chunk) for chunk in chunks])
     return pd.DataFrame(columns | {"unfamiliar": reasons != "", "unfamiliar_reason": reasons})
+
+
+def _read_otherwise(trained: Trained, diagnoses: list[str], level: float | None) -> Trained:
+    description = trained.description
+    targets = _with_diagnoses([coding.target for coding in description.codings], diagnoses)
+    if level is not None:
+        for place, (target, plan) in enumerate(zip(targets, description.plans, strict=True)):
+            if not isinstance(target, RegressionTarget):
+                raise InputError("level is for the intervals of a regression, and this model is none")
+            targets[place] = target.at_level(level, plan.calibration)
+    codings = [evolve(coding, target=target) for coding, target in zip(description.codings, targets, strict=True)]
+    return evolve(trained, description=evolve(description, codings=codings))
 
 
 def _with_diagnoses(targets: list[PredictionTarget], diagnoses: list[str]) -> list[PredictionTarget]:

@@ -21,11 +21,12 @@ def compare(
     labelled = examples.labelled(target)
     folds, patients = design.folds[labelled], examples.patients[labelled]
     sample = bootstrap_sample(examples.values[target.name][labelled], folds, patients, seed)
+    rows = examples.rows[labelled]
     own = [outcome for outcome in outcomes if outcome.target.name == target.name]
 
     baselines = {}
     if own[0].variant.procedure.augmenters:  # without the interval, which was calibrated for the augmented model
-        plain = _estimates(own[0], own[0].unaugmented, folds)
+        plain = _estimates(own[0], own[0].unaugmented, folds, rows)
         baselines[UNAUGMENTED] = plain.drop(columns=["lower", "upper"], errors="ignore")
     built_in = target.baselines(sample)
     if target.follows:
@@ -34,7 +35,7 @@ def compare(
         is_taken = name in baselines or name in built_in
         baselines[f"{name} (column)" if is_taken else name] = outside[labelled].reset_index(drop=True)
 
-    estimates = {(one.variant.role, one.variant.name): _estimates(one, one.outputs, folds) for one in own}
+    estimates = {(one.variant.role, one.variant.name): _estimates(one, one.outputs, folds, rows) for one in own}
     estimates |= {(BASELINE, name): table for name, table in (baselines | built_in).items()}
     for outcome in own:
         if outcome.variant.role in (STUDY, OTHER_TASK):
@@ -42,10 +43,11 @@ def compare(
     return ModelComparison(target, sample, folds, patients, estimates, score_table(target, sample, estimates))
 
 
-def _estimates(outcome: Outcome, outputs: Array, folds: np.ndarray) -> pd.DataFrame:
+def _estimates(outcome: Outcome, outputs: Array, folds: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
     """Each fold's, by that fold's own calibration."""
     parts = [
-        outcome.target.estimates(outputs[folds == fold], outcome.plans[fold].calibration) for fold in np.unique(folds)
+        outcome.target.estimates_with(rows[folds == fold], outputs[folds == fold], outcome.plans[fold].calibration)
+        for fold in np.unique(folds)
     ]
     return _in_row_order(parts, folds)
 

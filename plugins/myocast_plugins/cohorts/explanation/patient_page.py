@@ -76,7 +76,7 @@ def _patient_lines(patients: Patients, row: int) -> list[str]:
     trained, rows, lines = patients.trained, patients.inputs.rows, []
     for model, plan in zip(trained.models, trained.description.plans, strict=True):
         target = model.coding.target
-        text = target.in_words(target.estimates(model(rows.loc[[row]]), plan.calibration).iloc[0])
+        text = target.in_words(target.estimates_with(rows.loc[[row]], model(rows.loc[[row]]), plan.calibration).iloc[0])
         if name := target.follows:
             today = cell_text(target.column.show(rows[name])[row]) or "not measured"
             ages = rows.get(f"{name} (age)")

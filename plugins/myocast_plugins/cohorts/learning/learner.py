@@ -30,7 +30,7 @@ class Scaling:
     """Standardises a regression's labels. By default it changes nothing.
 
     With visits, the labels are first regressed on the target's current value, the `anchor`, and the residuals are
-    standardised. `fill` stands in for a missing anchor.
+    standardised. `fill` stands in for a missing anchor. Both are on the scale of the target's `encode`.
     """
 
     intercept: float = 0
@@ -40,22 +40,27 @@ class Scaling:
     fill: float = 0
 
     @classmethod
-    def fit(cls, rows: pd.DataFrame, labels: Array, anchor: str | None) -> "Scaling":
-        line = cls(float(labels.mean()))
-        if anchor and rows[anchor].nunique() > 1:
-            fill = float(rows[anchor].mean())
-            slope, intercept = np.polyfit(rows[anchor].fillna(fill), labels, 1)
+    def fit(cls, rows: pd.DataFrame, encoded: Array, target: PredictionTarget) -> "Scaling":
+        line = cls(float(encoded.mean()))
+        if (anchor := target.follows) and (current := _current(rows, anchor, target)).nunique() > 1:
+            fill = float(current.mean())
+            slope, intercept = np.polyfit(current.fillna(fill), encoded, 1)
             line = cls(float(intercept), 1, anchor, float(slope), fill)
-        return evolve(line, spread=float((labels - line.offset(rows)).std()) or 1)
+        return evolve(line, spread=float((encoded - line.offset(rows, target)).std()) or 1)
 
-    def offset(self, rows: pd.DataFrame) -> Array:
-        current = rows[self.anchor].fillna(self.fill).to_numpy() if self.anchor else np.zeros(len(rows))
-        return self.intercept + self.slope * current
+    def offset(self, rows: pd.DataFrame, target: PredictionTarget) -> Array:
+        if not self.anchor:
+            return np.full(len(rows), float(self.intercept))
+        return self.intercept + self.slope * _current(rows, self.anchor, target).fillna(self.fill).to_numpy()
 
-    def scaled(self, rows: pd.DataFrame, labels: np.ndarray) -> np.ndarray:
+    def scaled(self, rows: pd.DataFrame, labels: Array, target: PredictionTarget) -> np.ndarray:
         if self == Scaling():  # so that classes stay whole numbers
-            return labels
-        return (labels - self.offset(rows)) / self.spread
+            return target.encode(labels)
+        return (target.encode(labels) - self.offset(rows, target)) / self.spread
+
+
+def _current(rows: pd.DataFrame, anchor: str, target: PredictionTarget) -> "pd.Series[float]":
+    return pd.Series(target.encode(rows[anchor].to_numpy(float)))
 
 
 @frozen
@@ -71,8 +76,11 @@ class Coding:
         anchor = self.scaling.anchor
         return list(dict.fromkeys([*self.encoder.features, *([anchor] if anchor else [])]))
 
+    def offset(self, rows: pd.DataFrame) -> Array:
+        return self.scaling.offset(rows, self.target)
+
     def outputs(self, estimator: Any, inputs: Array, offset: Array) -> Array:
-        """The target's outputs, of shape (rows, outputs), from encoded inputs and their `Scaling.offset`."""
+        """The target's outputs, of shape (rows, outputs), from encoded inputs and their `offset`."""
         with blamed(f"the estimator {type(estimator).__name__} cannot predict"):
             return self.decoded(estimator, self.raw_outputs(estimator, inputs), offset)
 
@@ -91,13 +99,13 @@ class FittedModel:
     estimator: Any
 
     def __call__(self, rows: pd.DataFrame) -> Array:
-        return self.coding.outputs(self.estimator, self.coding.encoder(rows), self.coding.scaling.offset(rows))
+        return self.coding.outputs(self.estimator, self.coding.encoder(rows), self.coding.offset(rows))
 
     def walker(self, rows: pd.DataFrame, background: pd.DataFrame) -> Walk:
         """The outputs as the background rows take one row's values, feature by feature: see `contracts.walk`."""
         coding, scaling = self.coding, self.coding.scaling
         starts, ends = coding.encoder(background), coding.encoder(rows)
-        offsets = scaling.offset(background), scaling.offset(rows)
+        offsets = coding.offset(background), coding.offset(rows)
         feature_of_term = rows.columns.get_indexer(pd.Index(coding.encoder.features))[coding.encoder.source.astype(int)]
 
         def walk_to(row: int, order: np.ndarray) -> Array:
@@ -133,7 +141,7 @@ class Training:
         rows, labels = examples.rows.loc[labelled, list(features)], examples.labels(target)[labelled]
         encoded = target.encode(labels)
         is_number = target.estimator_task == "regression" and encoded.ndim == 1
-        scaling = Scaling.fit(rows, encoded, target.follows) if is_number else Scaling()
+        scaling = Scaling.fit(rows, encoded, target) if is_number else Scaling()
         scaled, outputs = _scaled(target, scaling, rows, labels)
         imputers = {
             name: Imputer.of(rows[name].to_numpy(), outputs, examples.columns[name].kind == "category")
@@ -179,5 +187,5 @@ class Training:
 
 def _scaled(target: PredictionTarget, scaling: Scaling, rows: pd.DataFrame, labels: Array) -> tuple[np.ndarray, Array]:
     """What an estimator is fitted to, and the same as a table of shape (rows, outputs) to impute features from."""
-    scaled = scaling.scaled(rows, target.encode(labels))
+    scaled = scaling.scaled(rows, labels, target)
     return scaled, target.ideal_outputs(labels) if scaling == Scaling() else scaled[:, None]

@@ -25,6 +25,8 @@ from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.learning.learner import FittedModel, Training
 from myocast_plugins.cohorts.learning.tuning import Search, Split, exceeds
 
+CLEAR_GAIN = 1.5  # standard errors, by which another encoding of the target must do better
+
 
 @frozen
 class Plan:
@@ -32,7 +34,8 @@ class Plan:
 
     params: Params
     augmenters: list[int] = Factory(list)  # the places of those that helped
-    calibration: dict[str, Any] = Factory(dict)  # the task's own, such as a conformal half-width
+    calibration: dict[str, Any] = Factory(dict)  # the task's own, such as a classifier's threshold
+    target: PredictionTarget | None = None  # the one among its `alternatives` that did better, if any
 
 
 @frozen
@@ -51,13 +54,14 @@ class Procedure:
         folds = examples.folds(self.inner_folds, self.targets, None, seeded(self.seed, "inner", key))
         parts = [examples.take(folds != fold) for fold in range(self.inner_folds)]
         chosen = [self.select(part, key, fold) for fold, part in enumerate(parts)]
-        return [self._plan(examples, target, folds, parts, chosen, key) for target in self.targets]
+        used = self.select(examples, key, -1)
+        return [self._plan(examples, target, folds, parts, chosen, used, key) for target in self.targets]
 
     def fit(self, examples: Examples, plans: Sequence[Plan], key: int) -> list[tuple[FittedModel, FittedModel]]:
         """Each target's model, and the same without augmentation."""
         features, seed, models = self.select(examples, key, -1), self._seed(key), []
         for target, plan in zip(self.targets, plans, strict=True):
-            current = self._start(examples, target, features)
+            current = self._start(examples, plan.target or target, features)
             model = plain = current.training.fit(self.predictor, plan.params, seed)
             for place in plan.augmenters:
                 current = self._augmented(current, place, plan.params, key, -1)
@@ -88,19 +92,33 @@ class Procedure:
         folds: np.ndarray,
         parts: list[Examples],
         chosen: list[list[str]],
+        used: list[str],
         key: int,
     ) -> Plan:
         labelled = examples.labelled(target)
         rows, folds, labels = examples.rows[labelled], folds[labelled], examples.labels(target)[labelled]
         tested = np.unique(folds).tolist()
-        current = [self._start(parts[fold], target, chosen[fold]) for fold in tested]
-        splits = [
-            Split.of(part.training, np.flatnonzero(folds == fold), rows[folds == fold])
-            for fold, part in zip(tested, current, strict=True)
-        ]
-        shape = Shape(target.estimator_task, len(rows), max(split.inputs.shape[1] for split in splits))
-        search = Search(splits, target, labels, shape, self.trials, self._seed(key))
+
+        def prepared(target: PredictionTarget) -> tuple[list[TrainingSplit], Search]:
+            starts = [self._start(parts[fold], target, chosen[fold]) for fold in tested]
+            splits = [
+                Split.of(part.training, np.flatnonzero(folds == fold), rows[folds == fold])
+                for fold, part in zip(tested, starts, strict=True)
+            ]
+            shape = Shape(target.estimator_task, len(rows), max(split.inputs.shape[1] for split in splits))
+            return starts, Search(splits, target, labels, shape, self.trials, self._seed(key))
+
+        current, search = prepared(target)
         params, held_out = self.predictor.tune(search)
+        if others := [prepared(other) for other in target.alternatives(labels)]:
+            # Labels are standardised, so the same hyperparameters give each encoding a fair first try.
+            tried = [held_out, *(other.held_out(self.predictor, params) for _, other in others)]
+            errors = abs(np.array(tried) - search.observed).sum(axis=2)
+            best = int(errors[1:].mean(axis=1).argmin())
+            if exceeds(errors[0] - errors[1 + best], CLEAR_GAIN):
+                current, search = others[best]
+                params = self.predictor.tune(search).params
+                held_out = search.held_out(self.predictor, params)  # a blend averages on the encoded scale
 
         kept = []
         if self.augmenters:  # fitted as the augmented models are, so that only the added rows differ
@@ -109,14 +127,15 @@ class Procedure:
             grown = [self._augmented(g, place, params, key, fold) for fold, g in zip(tested, current, strict=True)]
             if all(after is before for after, before in zip(grown, current, strict=True)):
                 continue
-            splits = [evolve(split, training=part.training) for split, part in zip(splits, grown, strict=True)]
+            splits = [evolve(split, training=part.training) for split, part in zip(search.splits, grown, strict=True)]
             outputs = evolve(search, splits=splits).held_out(self.predictor, params)
             if exceeds(search.losses(held_out) - search.losses(outputs), 1):
                 kept.append(place)
                 current, held_out = grown, outputs
         if not np.isfinite(held_out).all():
             raise InputError(f"the predictor gives no finite values for {target.name}")
-        return Plan(params, kept, target.calibrate(held_out, labels, examples.patients[labelled]))
+        calibration = search.target.calibrate_with(rows[used], held_out, labels, examples.patients[labelled])
+        return Plan(params, kept, calibration, None if search.target is target else search.target)
 
     def _seed(self, key: int) -> int:
         return int(seeded(self.seed, "fit", key).integers(2**31 - 1))

@@ -40,7 +40,7 @@ class Split:
 
     @classmethod
     def of(cls, training: Training, held: np.ndarray, rows: pd.DataFrame) -> "Split":
-        return cls(training, held, training.coding.encoder(rows), training.coding.scaling.offset(rows))
+        return cls(training, held, training.coding.encoder(rows), training.coding.offset(rows))
 
     def outputs(self, predictor: Predictor, params: Params, seed: int) -> Array:
         model = self.training.fit(predictor, params, seed)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
 import numpy as np
 import pandas as pd
 from attrs import frozen
@@ -17,28 +16,10 @@ from myocast_plugins.cohorts.evaluation.roles import THRESHOLD_RULE
 from myocast_plugins.cohorts.tasks.metrics import LEAST_PROBABILITY, probabilities
 from myocast_plugins.cohorts.tasks.regression import RegressionTarget
 from myocast_plugins.cohorts.tasks.targets import DiagnosableTarget, DiagnosableTask
+from myocast_plugins.cohorts.tasks.thresholds import thresholds
 
 FEWEST_OF_A_CLASS = 3  # patients in an inner training split
 NEGLIGIBLE = 0.1  # a change in a probability
-
-
-def thresholds(probabilities: Array, positive: Array) -> dict[str, float]:
-    """By each rule, the probability from which a patient is called positive. It lies midway between two patients'."""
-    from sklearn.metrics import roc_curve
-
-    curve = roc_curve(positive, probabilities, drop_intermediate=False)
-    false_positive_rate, sensitivity, cuts = (part[:0:-1] for part in curve)  # rising, without the cut at infinity
-    specificity, positives = 1 - false_positive_rate, positive.sum()
-    true_positives = np.rint(sensitivity * positives)
-    false_positives = np.rint(false_positive_rate * (len(positive) - positives))
-    merits = {
-        "youden": sensitivity + specificity,
-        "f1": 2 * true_positives / (positives + true_positives + false_positives),
-        "closest01": -np.hypot(1 - sensitivity, 1 - specificity),
-        "concordance": sensitivity * specificity,
-    }
-    between = (cuts + np.append(0, cuts[:-1])) / 2
-    return {rule: float(between[np.argmax(merit)]) for rule, merit in merits.items()}
 
 
 @frozen
@@ -103,7 +84,7 @@ class ClassificationTarget(DiagnosableTarget):
         return {"commonest class": self.estimates(np.tile(shares, (len(sample.values), 1)), {})}
 
     def counterpart(self) -> PredictionTarget | None:
-        return RegressionTarget(**attrs.asdict(self, recurse=False)) if self.has_limit else None
+        return self.as_type(RegressionTarget) if self.has_limit else None
 
     def other_estimates(self, outputs: Array, calibration: Mapping[str, Any]) -> dict[tuple[str, str], pd.DataFrame]:
         return {

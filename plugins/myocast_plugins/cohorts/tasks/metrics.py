@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from myocast.contracts import Array, Sample
+from myocast_plugins.cohorts.data.numeric import quantile_groups
 
 LIMITS_OF_AGREEMENT = 1.96  # SDs of the error
 LEAST_PROBABILITY = 1e-4  # so that one confident mistake cannot decide a loss or a calibration
@@ -34,8 +35,28 @@ def error_metrics(estimates: pd.DataFrame, sample: Sample) -> dict[str, Array]:
             metrics["calibration slope"] = slope
             metrics["calibration intercept"] = sample.mean(values) - slope * sample.mean(predicted)
     if "lower" in estimates:
-        metrics["coverage"] = sample.mean((estimates["lower"] <= values) & (values <= estimates["upper"]))
+        held, quarters = _held(estimates, values), quantile_groups(predicted, 4)
+        metrics["coverage"] = sample.mean(held)
+        metrics |= {f"coverage in quarter {k + 1}": sample.mean(held, quarters == k) for k in range(4)}
+        metrics["interval width"] = sample.mean(estimates["upper"] - estimates["lower"])
     return metrics
+
+
+def _held(estimates: pd.DataFrame, values: Array) -> "pd.Series[bool]":
+    return (estimates["lower"] <= values) & (values <= estimates["upper"])
+
+
+def coverage_by_quarter(estimates: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """How far the intervals reach, and how many values they hold, in each quarter of the predictions."""
+    predicted = estimates["predicted"].to_numpy()
+    quarters = quantile_groups(predicted, 4)
+    terms = {f"mean {key}": estimates[key] for key in ("predicted", "lower", "upper")}
+    terms |= {"mean measured": pd.Series(sample.values), "share held": _held(estimates, sample.values)}
+    return pd.DataFrame(
+        {"quarter of the predictions": k + 1, "rows": (quarters == k).sum()}
+        | {name: sample.mean(term, quarters == k)[0] for name, term in terms.items()}
+        for k in np.unique(quarters)
+    )
 
 
 def class_metrics(estimates: pd.DataFrame, sample: Sample, observed: Array, classes: int) -> dict[str, Array]:

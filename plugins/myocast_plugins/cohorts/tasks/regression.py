@@ -1,39 +1,44 @@
 """The task `regression`: a number, with a conformal prediction interval."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
-import attrs
 import numpy as np
 import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
 
 from myocast.contracts import Array, Comparison, PredictionTarget, Sample, Section
 from myocast.errors import InputError
+from myocast.options import option
 from myocast.reporting import cell_text
 from myocast.tables import Column
 from myocast_plugins.cohorts.data.columns import inferred
 from myocast_plugins.cohorts.evaluation.roles import COHORT_MEAN
 from myocast_plugins.cohorts.tasks import figures
+from myocast_plugins.cohorts.tasks.intervals import ErrorModel
+from myocast_plugins.cohorts.tasks.metrics import coverage_by_quarter
 from myocast_plugins.cohorts.tasks.targets import DiagnosableTarget, DiagnosableTask
+from myocast_plugins.cohorts.tasks.thresholds import thresholds
 
-COVERAGE = 0.9
-NEGLIGIBLE = 0.25  # a change in a prediction, as a share of its interval's half-width
+LEVEL, LOWEST_LEVEL, HIGHEST_LEVEL = 0.9, 0.5, 0.999
+NEGLIGIBLE = 0.25  # a change in a prediction, as a share of the usual interval's half-width
+LEAST_SKEW = 0.5  # of a target for which transforms are tried
+CEILING = 2  # times the largest value. A straight line on the log scale would otherwise run away.
+TRANSFORMS = {"log": "logarithm", "sqrt": "square root"}
 ABOUT_INTERVALS = (
-    f"The {COVERAGE:.0%} prediction intervals are conformal: their coverage is an average over patients, not a promise"
-    " for each."
+    "The prediction intervals are conformal. Their width follows the prediction, and any feature that goes with the"
+    " errors' size. Their coverage is an average over patients, not a promise for each."
 )
-
-
-def conformal_half_width(errors: Array, patients: np.ndarray) -> float:
-    """The absolute error that 90% of new patients stay within. Each patient counts once, however many their rows."""
-    distinct, place, rows = np.unique(patients, return_inverse=True, return_counts=True)
-    level = min(COVERAGE * (1 + 1 / len(distinct)), 1)
-    return float(np.quantile(abs(errors), level, weights=1 / rows[place], method="inverted_cdf"))
 
 
 @frozen
 class RegressionTarget(DiagnosableTarget):
+    """Its calibration has an `ErrorModel` under "intervals". That of a format 1 model has only a "half_width"."""
+
+    level: float = LEVEL
+    transform: str = "none"  # "auto" is none, with alternatives
+    extremes: tuple[float, float] = (0, 0)  # the least value above 0, and the largest
+
     headline_metrics = ("MAE", "R2", "AUC")
 
     def __attrs_post_init__(self) -> None:
@@ -45,16 +50,86 @@ class RegressionTarget(DiagnosableTarget):
             return np.clip(values, self.grades[0], self.grades[-1])
         return values if self.signed else np.maximum(values, 0)
 
+    def alternatives(self, labels: Array) -> list[PredictionTarget]:
+        positive, centred = labels[labels > 0], labels - labels.mean()
+        is_skewed = (centred**3).mean() > LEAST_SKEW * labels.std() ** 3
+        if self.transform != "auto" or self.signed or self.grades or not is_skewed:
+            return []
+        extremes = float(positive.min()), float(positive.max())
+        return [evolve(self, transform=name, extremes=extremes) for name in TRANSFORMS]
+
+    def encode(self, labels: Array) -> np.ndarray:
+        if self.transform == "log":
+            return np.log(np.maximum(labels, self.extremes[0] / 2))  # a 0 counts as half of the least value
+        return np.sqrt(np.maximum(labels, 0)) if self.transform == "sqrt" else labels
+
     def decode(self, raw: Array, estimator: Any) -> Array:
-        return self._bounded(raw)
+        if self.transform not in TRANSFORMS:
+            return self._bounded(raw)
+        raw = np.minimum(raw, self.encode(np.array(CEILING * self.extremes[1])))
+        return np.exp(raw) if self.transform == "log" else np.maximum(raw, 0) ** 2
 
-    def calibrate(self, outputs: Array, labels: Array, groups: np.ndarray) -> dict[str, Any]:
-        return {"half_width": conformal_half_width(outputs[:, 0] - labels, groups)}
+    def losses(self, outputs: Array, labels: Array) -> Array:
+        return (self.encode(outputs[:, 0]) - self.encode(labels)) ** 2
 
-    def estimates(self, outputs: Array, calibration: Mapping[str, Any]) -> pd.DataFrame:
-        values, half_width = outputs[:, 0], calibration["half_width"]
-        lower, upper = self._bounded(values - half_width), self._bounded(values + half_width)
-        return self.value_estimates(values).assign(lower=lower, upper=upper)
+    def calibrate_with(
+        self, features: pd.DataFrame, outputs: Array, labels: Array, groups: np.ndarray
+    ) -> dict[str, Any]:
+        errors = ErrorModel.fit(labels - outputs[:, 0], outputs[:, 0], features, groups)
+        low, high = errors.bounds(self.level)
+        calibration = {
+            "intervals": errors.saved(),
+            "half_width": (high - low) / 2,
+            "percentiles": np.quantile(labels, (np.arange(100) + 0.5) / 100, method="nearest").tolist(),
+        }
+        if self.has_limit and np.ptp(positive := self.class_numbers(labels)):
+            probability = self._probability(errors, outputs[:, 0], features)
+            calibration["threshold"] = thresholds(probability, positive)[self.threshold_rule]
+            calibration["diagnosis"] = list(self.condition())
+        return calibration
+
+    def estimates_with(self, features: pd.DataFrame, outputs: Array, calibration: Mapping[str, Any]) -> pd.DataFrame:
+        values = outputs[:, 0]
+        estimates = self.value_estimates(values)
+        if "intervals" in calibration:
+            errors = ErrorModel.load(calibration["intervals"])
+            below, above = np.multiply.outer(errors.bounds(self.level), errors.scale(values, features))
+            if self.has_limit:
+                probability = self._probability(errors, values, features)
+                positive = 1.0 * (probability >= self._threshold(calibration))
+                estimates = estimates.assign(probability_0=1 - probability, probability_1=probability)
+                estimates["class"] = positive
+        else:
+            below, above = -calibration["half_width"], calibration["half_width"]
+        return estimates.assign(lower=self._bounded(values + below), upper=self._bounded(values + above))
+
+    def _probability(self, errors: ErrorModel, values: Array, features: pd.DataFrame) -> Array:
+        """That the measured value meets the diagnosis."""
+        sign, limit = self.condition()
+        if self.grades:  # the value at which the nearest grade changes class
+            changes = np.flatnonzero(np.diff(self.class_numbers(np.array(self.grades))))
+            limit = np.mean(self.grades[changes[0] : changes[0] + 2]).item() if len(changes) else limit
+        below = errors.chance_below((limit - values) / errors.scale(values, features))
+        return below if sign in ("<", "<=", "≤") else 1 - below
+
+    def _threshold(self, calibration: Mapping[str, Any]) -> float:
+        """At a limit that it was not chosen for, it is the share of positives: Youden's, for true probabilities."""
+        if calibration.get("diagnosis") == list(self.condition()):
+            return float(calibration["threshold"])
+        return float(np.clip(self.class_numbers(np.array(calibration["percentiles"])).mean(), 0.02, 0.98))
+
+    def at_level(self, level: float, calibration: Mapping[str, Any]) -> "RegressionTarget":
+        """The same target, with intervals that hold another share of the patients."""
+        if "intervals" not in calibration:
+            raise InputError("this model of format 1 saved only its 90% interval. Train it again for another level")
+        highest = ErrorModel.load(calibration["intervals"]).highest_level
+        if not LOWEST_LEVEL <= level <= highest:
+            raise InputError(f"level is {level}, but this model's patients allow from {LOWEST_LEVEL} to {highest:.3f}")
+        return evolve(self, level=level)
+
+    def check(self, labels: Array, groups: np.ndarray, inner_folds: int) -> None:
+        if (count := len(np.unique(groups))) < (fewest := round(self.level / (1 - self.level))):
+            raise InputError(f"too few rows: {self._percent} intervals need {fewest} patients, and there are {count}")
 
     def tolerance(self, calibration: Mapping[str, Any]) -> float | None:
         return NEGLIGIBLE * calibration["half_width"] or None
@@ -66,34 +141,76 @@ class RegressionTarget(DiagnosableTarget):
     def counterpart(self) -> PredictionTarget | None:
         from myocast_plugins.cohorts.tasks.classification import ClassificationTarget  # which imports this module
 
-        return ClassificationTarget(**attrs.asdict(self, recurse=False)) if self.has_limit else None
+        return self.as_type(ClassificationTarget) if self.has_limit else None
 
-    def prediction_rows(self, values: Array, estimates: pd.DataFrame) -> pd.DataFrame:
-        return super().prediction_rows(values, estimates[["predicted", "lower", "upper"]])
-
-    def prediction_columns(self, estimates: pd.DataFrame) -> pd.DataFrame:
+    def _shown(self, estimates: pd.DataFrame) -> pd.DataFrame:
         shown = estimates[["predicted", "lower", "upper"]]
-        if self.grades:
-            shown = shown.assign(grade=self.column.show(pd.Series(self.graded(shown["predicted"].to_numpy()))))
         if self.diagnosis:
             shown = shown.assign(diagnosis=estimates["class"] == 1)
+        return shown.assign(probability=estimates["probability_1"]) if "probability_1" in estimates else shown
+
+    def prediction_rows(self, values: Array, estimates: pd.DataFrame) -> pd.DataFrame:
+        return super().prediction_rows(values, self._shown(estimates))
+
+    def prediction_columns(self, estimates: pd.DataFrame) -> pd.DataFrame:
+        shown = self._shown(estimates)
+        if self.grades:
+            shown.insert(3, "grade", self.column.show(pd.Series(self.graded(shown["predicted"].to_numpy()))))
         return super().prediction_columns(shown)
+
+    @property
+    def _percent(self) -> str:
+        return f"{100 * self.level:.3g}%"
 
     def in_words(self, estimate: "pd.Series[float]") -> str:
         value, lower, upper = (cell_text(float(estimate[key])) for key in ("predicted", "lower", "upper"))
-        return f"{value} ({COVERAGE:.0%} interval {lower} to {upper})"
+        text = f"{value} ({self._percent} interval {lower} to {upper})"
+        if "probability_1" in estimate:
+            text += f", and a probability of {estimate['probability_1']:.0%} for {self.event(1)}"
+        return text
+
+    def notes(self, calibration: Mapping[str, Any]) -> list[str]:
+        found = []
+        if self.transform in TRANSFORMS:
+            found.append(
+                f"{self.name} is learnt as its {TRANSFORMS[self.transform]}, so a prediction is a typical value, below"
+                " the mean of similar patients."
+            )
+        if self.has_limit and "intervals" in calibration:
+            threshold = self._threshold(calibration)
+            found.append(f"The diagnosis {self.event(1)} is made from a probability of {threshold:.2f} up.")
+        return found
 
     def remarks(self, scores: Mapping[str, float]) -> list[str]:
-        return [f"The {COVERAGE:.0%} intervals hold {scores['coverage']:.0%}."]
+        quarters = [value for name, value in scores.items() if name.startswith("coverage in") and np.isfinite(value)]
+        return [
+            f"The {self._percent} intervals hold {scores['coverage']:.0%}, and from {min(quarters):.0%} to"
+            f" {max(quarters):.0%} in each quarter of the predictions."
+        ]
 
     def sections(self, comparison: Comparison) -> list[Section]:
         agreement = figures.agreement(comparison, self.name, self.condition()[1] if self.diagnosis else None)
-        table = comparison.table(["MAE", "RMSE", "relative RMSE", "R2", "coverage"])
-        return [Section(self.name, [agreement, table, ABOUT_INTERVALS]), *super().sections(comparison)]
+        quarters = coverage_by_quarter(next(iter(comparison.estimates.values())), comparison.sample)
+        limits = [f"{side} limit of agreement" for side in ("lower", "upper")]
+        blocks = [
+            agreement,
+            comparison.table(["MAE", "RMSE", "relative RMSE", "R2", "coverage"]),
+            comparison.table(["bias", *limits, "calibration slope", "calibration intercept"]),
+            ABOUT_INTERVALS,
+            quarters,
+        ]
+        return [Section(self.name, blocks), *super().sections(comparison)]  # type: ignore[arg-type]
 
 
 @frozen
 class Regression(DiagnosableTask):
+    level: float = option(
+        LEVEL, help="the share of patients that a prediction interval holds", low=LOWEST_LEVEL, high=HIGHEST_LEVEL
+    )
+    transform: Literal["auto", "none", "log", "sqrt"] = option(
+        "auto", help="the scale on which the target is learnt; auto chooses on the inner splits"
+    )
+
     target_type = RegressionTarget
 
     def column(self, name: str, table: pd.DataFrame, declared: Column | None) -> Column:
@@ -102,3 +219,20 @@ class Regression(DiagnosableTask):
             found = ", ".join(column.levels[:4])
             raise InputError(f'the target {name!r} holds classes ({found}). Set task = "classification", or `ordinal`')
         return column
+
+    def targets(
+        self, names: Sequence[str], table: pd.DataFrame, declared: Mapping[str, Column], evaluation: Mapping[str, Any]
+    ) -> list[PredictionTarget]:
+        targets: list[PredictionTarget] = []
+        for target in super().targets(names, table, declared, evaluation):
+            assert isinstance(target, RegressionTarget)
+            target = evolve(target, level=self.level, transform=self.transform)
+            if self.transform in TRANSFORMS:
+                values = target.read(table)
+                if target.signed or not len(positive := values[values > 0]):
+                    raise InputError(
+                        f"transform is {self.transform!r}, but {target.name} has values below 0, or only 0"
+                    )
+                target = evolve(target, extremes=(float(positive.min()), float(positive.max())))
+            targets.append(target)
+        return targets

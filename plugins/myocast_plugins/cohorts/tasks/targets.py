@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from attrs import Factory, frozen
+from attrs import Factory, fields, frozen
 
 from myocast.contracts import Array, Comparison, PredictionTarget, PredictionTask, Sample, Section
 from myocast.errors import InputError, unknown
@@ -71,6 +71,10 @@ class DiagnosableTarget(PredictionTarget):
     def has_limit(self) -> bool:
         """Whether the diagnosis cuts a number in two, so that both a regression and a classifier can learn it."""
         return bool(self.diagnosis) and self.condition()[0] != "=="
+
+    def as_type(self, other: "type[DiagnosableTarget]") -> "DiagnosableTarget":
+        """The same column and diagnosis, as the other task's target."""
+        return other(**{field.name: getattr(self, field.name) for field in fields(DiagnosableTarget)})
 
     def graded(self, values: Array) -> Array:
         """An ordinal's nearest grades. Other values stay as they are."""
