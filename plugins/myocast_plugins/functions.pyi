@@ -13,5 +13,6 @@ from myocast_plugins.cohorts.features import patient_study as patient_study
 from myocast_plugins.cohorts.generation import generate as generate
 from myocast_plugins.cohorts.new_patients import predict as predict
 from myocast_plugins.cohorts.training import train as train
+from myocast_plugins.cohorts.validation import validate as validate
 from myocast_plugins.explorer.server import explore as explore
 from myocast_plugins.heart.preset_listing import preset as preset

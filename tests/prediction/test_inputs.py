@@ -132,7 +132,9 @@ def test_a_clinicians_call_is_scored_as_a_diagnosis_and_fixed_params_stay_with_t
     predictor = {"use": "linear", "params": {"alpha": 1}}
     run = myocast.train(quick_study(table, {"baselines": ["call"]}, diagnosis={"y": "> 32"}, predictor=predictor))
     call = run.table("scores").query("model == 'call'").set_index("metric").value
-    assert call.to_dict() == dict.fromkeys(["AUC", "sensitivity", "specificity", "accuracy"], pytest.approx(1))
+    assert call.drop("commonest class's accuracy").to_dict() == dict.fromkeys(
+        ["AUC", "sensitivity", "specificity", "PPV", "NPV", "accuracy"], pytest.approx(1)
+    )
 
 
 def test_a_failed_run_does_not_cost_the_model_that_it_was_to_replace():

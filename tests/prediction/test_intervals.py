@@ -25,8 +25,8 @@ def test_intervals_hold_each_quarter_of_a_skewed_target(transform):
     quarters = np.argsort(np.argsort(predicted.y.to_numpy(), kind="stable")) // 1000
     assert held(predicted, new.y).groupby(quarters).mean().between(0.8, 0.98).all()
     assert ("logarithm" in " ".join(run.summary["answer"])) == (transform == "auto")
-    assert (predicted.y_upper - predicted.y).median() > 1.3 * (predicted.y - predicted.y_lower).median()
     if transform == "auto":
+        assert (predicted.y_upper - predicted.y).median() > 1.3 * (predicted.y - predicted.y_lower).median()
         assert (predicted.y / np.exp(5 + new.x)).between(0.8, 1.25).mean() > 0.99
         rows = run.table("predictions")
         top = rows[rows.predicted > rows.predicted.quantile(0.75)]

@@ -30,7 +30,7 @@ class Sample:
     Attributes
     ----------
     values : the target's values.
-    training_means : for each row, the mean of the values outside its fold.
+    training_means : for each row, the mean of the values outside its fold or, with one fold, of all.
     weights : shape (1 + resamples, rows). How much each row counts. The first are the study's `weights`, or all 1.
     """
 
@@ -176,6 +176,14 @@ class PredictionTarget(ABC):
     def tolerance(self, calibration: Mapping[str, Any]) -> float | None:
         """The largest change in an output that does not matter. By default, a quarter of the outputs' SD."""
         return None
+
+    def adjustment(self, outputs: Array, labels: Array) -> dict[str, Any]:
+        """What `adjusted` needs to fit a trained model's outputs to new data. By default a shift. Saved as JSON."""
+        return {"shift": (self.ideal_outputs(labels) - outputs).mean(axis=0).tolist()}
+
+    def adjusted(self, outputs: Array, adjustment: Mapping[str, Any]) -> Array:
+        """The outputs of a recalibrated model. Both have shape (..., outputs)."""
+        return outputs + adjustment["shift"]
 
     # Scoring
 

@@ -1,4 +1,4 @@
-"""The cohorts pack: train, predict, explain and generate, on tables of patients."""
+"""The cohorts pack: train, validate, predict, explain and generate, on tables of patients."""
 
 from myocast import Command, Component, ReportComponent, hookimpl
 
@@ -20,6 +20,12 @@ def myocast_commands() -> list[Command]:
             f"{__name__}.new_patients:predict",
             f"{__name__}.cli:predict",
             "Predict new patients, with intervals",
+        ),
+        Command(
+            "validate",
+            f"{__name__}.validation:validate",
+            f"{__name__}.cli:validate",
+            "Score a trained model on another cohort, or recalibrate it",
         ),
         Command(
             "generate",
@@ -63,7 +69,7 @@ def myocast_report_sections() -> list[ReportComponent]:
             "scores",
             f"{__name__}.report.scores:Scores",
             "A model's cross-validated scores and figures",
-            run_kinds=("model",),
+            run_kinds=("model", "validation"),
         ),
         ReportComponent(
             "attributions",
@@ -103,9 +109,7 @@ def myocast_predictors() -> list[Component]:
         Component("mlp", f"{__name__}.predictors.smooth:Mlp", "A neural network with one hidden layer"),
         Component("linear", f"{__name__}.predictors.smooth:Linear", "Ridge, logistic or Cox regression"),
         Component("cox", f"{__name__}.predictors.smooth:Cox", "Cox regression with a ridge penalty, for survival"),
-        Component(
-            "estimator", f"{__name__}.predictors.imported:Imported", "Any scikit-learn estimator, by its import path"
-        ),
+        Component("estimator", f"{__name__}.predictors.imported:Imported", "Any scikit-learn estimator or pipeline"),
     ]
 
 

@@ -33,6 +33,7 @@ Columns = Annotated[list[str] | None, Option(metavar="COLUMN", help="May be repe
 Patient = Annotated[str | None, Option(metavar="ID", help="Only this patient; without ids, a row's number from 0.")]
 With = Annotated[list[str] | None, Option("--with", metavar="NAME=FILE", help="Waveforms, events or medications.")]
 Missing = Annotated[list[str] | None, Option(metavar="MARK", help="A further mark for a missing value, such as 999.")]
+By = Annotated[list[str] | None, Option(metavar="COLUMN", help="Score its groups too. age:50,65 makes bands.")]
 DateFormat = Annotated[str | None, Option(metavar="%d/%m/%Y", help="For dates that could be read in two ways.")]
 
 
@@ -86,6 +87,7 @@ def features(
 def train(
     study: StudyFile,
     out: Out,
+    by: By = None,
     option: Options = None,
     seed: Seed = None,
     overwrite: Overwrite = False,
@@ -96,7 +98,7 @@ def train(
     """Evaluate a predictor on a cohort, then fit it on all rows and save it."""
     shared: dict[str, Any] = {"seed": seed, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
     try:
-        print_answer(myocast.train(study, out, options=pairs(option), report=not no_report, **shared))
+        print_answer(myocast.train(study, out, by=by or (), options=pairs(option), report=not no_report, **shared))
     except (KeyboardInterrupt, SystemExit) as stop:
         # The folder is already released, and Python would wait for the folds that are running.
         os._exit(getattr(stop, "code", 130))
@@ -121,6 +123,26 @@ def predict(
     check_destinations([table, others], [out])
     shared: dict[str, Any] = {"date_format": date_format, "trust": trust, "jobs": jobs, "scheduler": scheduler}
     deliver(myocast.predict(run, table, tables=others, diagnosis=diagnosis, level=level, **shared), out)
+
+
+def validate(
+    run: RunFolder,
+    table: Table,
+    out: Out,
+    recalibrate: Annotated[bool, Option("--recalibrate", help="Make --out a new model, adapted to the table.")] = False,
+    by: By = None,
+    tables: With = None,
+    date_format: DateFormat = None,
+    trust: Trust = False,
+    overwrite: Overwrite = False,
+    no_report: NoReport = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Score a trained model on another cohort, and show how that cohort differs."""
+    asked: dict[str, Any] = {"by": by or (), "tables": pairs(tables, read=False), "date_format": date_format}
+    shared: dict[str, Any] = {"trust": trust, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+    print_answer(myocast.validate(run, table, out, recalibrate=recalibrate, report=not no_report, **asked, **shared))
 
 
 def generate(

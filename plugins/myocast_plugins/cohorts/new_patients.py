@@ -7,7 +7,7 @@ import pandas as pd
 from attrs import evolve, frozen
 from threadpoolctl import threadpool_limits
 
-from myocast.contracts import PredictionTarget
+from myocast.contracts import Array, PredictionTarget
 from myocast.errors import InputError, unknown
 from myocast.execution import executor_for
 from myocast.files import PathLike
@@ -15,6 +15,7 @@ from myocast.runs import Run, load
 from myocast.tables import Source, find_column, has_column, table_name
 from myocast_plugins.cohorts.data.inputs import Inputs, read_inputs, side_tables
 from myocast_plugins.cohorts.data.reading import read_rows
+from myocast_plugins.cohorts.learning.learner import FittedModel
 from myocast_plugins.cohorts.model.saved import Trained, load_trained
 from myocast_plugins.cohorts.tasks.regression import RegressionTarget
 from myocast_plugins.cohorts.tasks.targets import CONDITION
@@ -118,15 +119,22 @@ def predictions(patients: Patients) -> pd.DataFrame:
     if study.progression:
         columns[study.progression.time] = patients.table[find_column(patients.table, study.progression.time)].array
     targets = [coding.target for coding in description.codings]
-    chunks = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
     with threadpool_limits(1):
         for target, model, plan in zip(targets, patients.trained.models, description.plans, strict=True):
-            outputs = np.vstack([model(chunk) for chunk in chunks])
+            outputs = model_outputs(model, rows)
             columns |= target.prediction_columns(target.estimates_with(rows, outputs, plan.calibration)).to_dict(
                 "series"
             )
-        reasons = np.concatenate([description.familiarity.reasons(chunk) for chunk in chunks])
+        reasons = np.concatenate([description.familiarity.reasons(chunk) for chunk in _chunks(rows)])
     return pd.DataFrame(columns | {"unfamiliar": reasons != "", "unfamiliar_reason": reasons})
+
+
+def model_outputs(model: FittedModel, rows: pd.DataFrame) -> Array:
+    return np.vstack([model(chunk) for chunk in _chunks(rows)])
+
+
+def _chunks(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    return [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
 
 
 def _read_otherwise(trained: Trained, diagnoses: list[str], level: float | None) -> Trained:

@@ -44,6 +44,7 @@ class PredictionKeys:
     missing: dict[str, Marks] | Marks = option((), help="further marks for a missing value, or each column's own")
     learn_from_missing: Names = option((), help="features whose being missing a model may learn from")
     features: dict[str, Names] | Names | None = option(None, help="named groups of columns; by default all columns")
+    weights: str | None = option(None, help="a column of positive numbers: how much each row counts")
     note: str = option("", help="shown with every result, such as that the data are simulated")
     predictor: dict[str, Any] = option(Factory(dict), help="`use` and its options")
     evaluation: dict[str, Any] = option(Factory(dict), help="see below")
@@ -57,18 +58,22 @@ class PredictionKeys:
 @frozen
 class Evaluation:
     folds: int | str = option(8, help=f'a number, "{LEAVE_ONE_OUT}", or a column such as the centre', low=2)
-    stratified: bool | None = option(None, help="balance the target over the folds; by default if classifying")
+    repeats: int = option(1, help="how often the patients are divided into folds; scores are the mean", low=1, high=100)
+    stratified: bool | None = option(None, help="balance the target over the folds; by default for classes and events")
     inner_folds: int = option(4, help="of each training fold, for every choice", low=2, high=50)
     nested: bool = option(True, help="false makes the choices once, on all rows, which is optimistic")
     trials: int = option(30, help="of Bayesian optimisation", low=1, high=10_000)
     threshold: ThresholdRule = option("youden", help="how a classifier's threshold is chosen")
     compare: Names = option((), help="other predictors to score on the same folds")
     baselines: Names = option((), help="columns of outside predictions")
+    by: Names = option((), help='columns by whose groups every score is given too, as in "sex" or "age:50,65"')
     ablation: bool = option(False, help="score every combination of feature groups")
 
     def __attrs_post_init__(self) -> None:
         if self.stratified and isinstance(self.folds, str):
             raise InputError(f"stratified needs a number of folds, and folds is {self.folds!r}")
+        if self.repeats > 1 and isinstance(self.folds, str):
+            raise InputError(f"repeats needs a number of folds, and folds is {self.folds!r}")
 
 
 @frozen
@@ -91,6 +96,12 @@ class PredictionStudy:
     progression: Progression | None
     featurizers: list[FeatureSource]
     folder: Path
+    splitter: Any = None  # scikit-learn's, given as `folds`
+
+    @property
+    def fold_column(self) -> str | None:
+        folds = self.evaluation.folds
+        return folds if isinstance(folds, str) and folds != LEAVE_ONE_OUT and self.splitter is None else None
 
     # These are built when asked for, so that `predict` imports only what it needs.
     def predictor(self) -> Choice[Predictor]:
@@ -142,8 +153,10 @@ class PredictionStudy:
 
 
 def _predictor_table(table: Mapping[str, Any]) -> Mapping[str, Any]:
-    """An import path, as in use = "sklearn.linear_model.Lasso", is short for the predictor `estimator`."""
+    """An import path, as in use = "sklearn.linear_model.Lasso", or an object is short for `estimator`."""
     use = table.get("use")
+    if hasattr(use, "get_params"):
+        return {**table, "use": "estimator", "object": use}
     if isinstance(use, str) and "." in use and not is_installed(use, "predictor"):
         return {"path": use, **table, "use": "estimator"}
     return table
@@ -164,19 +177,23 @@ def read_prediction_study(
     with located(source_name(source)):
         if "stage" in table:
             raise InputError("this study has stages, so it is for `myocast calibrate`")
+        if hasattr(table.get("predictor"), "get_params"):
+            table["predictor"] = {"use": table["predictor"]}
         task = choose_task(table, folder, saved_format)
         keys = structure(PredictionKeys, {key: value for key, value in table.items() if key not in task.given})
         if not keys.targets or len(set(keys.targets)) < len(keys.targets):
             raise InputError("targets must name one column or more, each once")
         with located("[evaluation]"):
-            evaluation = structure(Evaluation, keys.evaluation)
+            splitter = keys.evaluation["folds"] if hasattr(keys.evaluation.get("folds"), "get_n_splits") else None
+            named = {} if splitter is None else {"folds": " ".join(repr(splitter).split())}
+            evaluation = structure(Evaluation, keys.evaluation | named)
         with located("[progression]"):
             progression = None if keys.progression is None else structure(Progression, keys.progression)
         with located("[[featurizer]]"):
             featurizers = [
                 _read_featurizer(dict(given), folder, progression, saved_format) for given in keys.featurizer
             ]
-    return PredictionStudy(keys, task, evaluation, progression, featurizers, folder)
+    return PredictionStudy(keys, task, evaluation, progression, featurizers, folder, splitter)
 
 
 def choose_task(study: Mapping[str, Any], folder: Path, saved_format: int | None = None) -> Choice[PredictionTask]:

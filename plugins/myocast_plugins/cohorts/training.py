@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from attrs import evolve
 from threadpoolctl import threadpool_limits
@@ -20,14 +19,15 @@ from myocast.runs import Run, load
 from myocast.tables import split_sheet
 from myocast_plugins.cohorts.data.cohort import Cohort, read_cohort
 from myocast_plugins.cohorts.data.inputs import Recipe, side_tables
-from myocast_plugins.cohorts.evaluation.comparison import ModelComparison
+from myocast_plugins.cohorts.evaluation.comparison import ModelComparison, save_comparisons
 from myocast_plugins.cohorts.evaluation.cross_validation import Evaluated, design, evaluate
-from myocast_plugins.cohorts.evaluation.scoring import compare, prediction_table
+from myocast_plugins.cohorts.evaluation.scoring import Tested, compare, out_of_fold, prediction_table
 from myocast_plugins.cohorts.explanation.attributions import contribution_table, explained, swarm_table
 from myocast_plugins.cohorts.learning.tuning import quiet_libraries
 from myocast_plugins.cohorts.model import format_1, saved
 from myocast_plugins.cohorts.model.familiarity import Familiarity
 from myocast_plugins.cohorts.model.feature_checks import FeatureCheck
+from myocast_plugins.cohorts.model.profile import profile, target_profile
 from myocast_plugins.cohorts.report import training as wording
 from myocast_plugins.cohorts.report.attributions import SWARM
 from myocast_plugins.cohorts.study import PredictionStudy, read_prediction_study
@@ -40,6 +40,7 @@ def train(
     study: StudySource,
     out: PathLike | None = None,
     *,
+    by: str | Sequence[str] = (),
     seed: int | None = None,
     options: Mapping[str, Any] | None = None,
     overwrite: bool = False,
@@ -53,6 +54,7 @@ def train(
     ----------
     study : a TOML file, or a mapping with the same keys, in which any table may be a DataFrame.
     out : the run folder; by default a temporary one.
+    by : replaces the study's `evaluation.by`, the columns by whose groups every score is given too.
     seed : replaces the study's.
     options : replace keys of the study, as in {"evaluation.trials": 5}.
     overwrite : whether a finished run in `out` may be replaced.
@@ -64,7 +66,8 @@ def train(
     -------
     The run. Its tables are "predictions", "scores" and, if the study has an explainer, "shap".
     """
-    read = read_prediction_study(study, {**(options or {}), **({} if seed is None else {"seed": seed})})
+    asked = {"seed": seed, "evaluation.by": ([by] if isinstance(by, str) else by) or None}
+    read = read_prediction_study(study, {**(options or {}), **{k: v for k, v in asked.items() if v is not None}})
     with located(source_name(study)):
         identity = {"seed": read.keys.seed, "study": read.resolved()}
     with executor_for(jobs, scheduler) as executor, threadpool_limits(1):
@@ -82,12 +85,16 @@ def train(
             evaluated = evaluate(cohort.examples, plan, read.evaluation.nested, executor)
             trained = _trained(read, cohort, evaluated, executor).saved(writer, read.predictor().component)
 
-            comparisons = [compare(cohort, plan, evaluated.outcomes, one, read.keys.seed) for one in cohort.targets]
-            writer.table("predictions", pd.concat([prediction_table(cohort, plan, one) for one in comparisons]))
-            writer.table("scores", pd.concat([comparison.scores for comparison in comparisons]))
-            for place, comparison in enumerate(comparisons):
-                comparison.save(writer, place)
-            notes = wording.notes(read, cohort, plan, evaluated.outcomes, comparisons) + trained.notes
+            tested = Tested(cohort.examples, cohort.inputs.ids, cohort.baselines, cohort.subgroups, read.keys.seed)
+            comparisons, predictions = [], []
+            for target in cohort.targets:
+                pairs = zip(plan.repeats, evaluated.outcomes, strict=True)
+                repeats = [out_of_fold(cohort.examples, folds, outcomes, target) for folds, outcomes in pairs]
+                comparisons.append(compare(tested, target, repeats))
+                predictions.append(prediction_table(tested, target, repeats, plan.fold_names))
+            writer.table("predictions", pd.concat(predictions))
+            save_comparisons(writer, comparisons, read.task)
+            notes = wording.notes(read, cohort, plan, evaluated.outcomes[0], comparisons) + trained.notes
             _finish(writer, trained, cohort, comparisons, notes, report)
     return load(writer.folder)
 
@@ -102,6 +109,7 @@ def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated, execu
     always_new = inputs.groups["visits"] if inputs.visits else []  # a latest visit has a longer past than any pair
     familiarity = Familiarity.fit(rows.drop(columns=always_new, errors="ignore"), examples.columns)
     description = saved.Description(recipe, codings, evaluated.plans, familiarity, background.to_dict("list"))  # type: ignore[arg-type]
+    summaries = profile(rows, examples.columns) | target_profile(examples, cohort.targets)
     trained, checks = saved.Trained(study, description, evaluated.models), {}
     for joined in inputs.joined:
         source = joined.request.source
@@ -109,7 +117,7 @@ def _trained(study: PredictionStudy, cohort: Cohort, evaluated: Evaluated, execu
         with suppress(InputError):  # a check that fails already would say nothing later
             if trained.reproduces(source, check, executor):
                 checks[source.group] = check
-    return evolve(trained, description=evolve(description, feature_checks=checks))
+    return evolve(trained, description=evolve(description, feature_checks=checks, profile=summaries))
 
 
 def _selected(cohort: Cohort, features: set[str]) -> Recipe:
@@ -136,10 +144,7 @@ def _finish(
             "features": model.coding.features,
         }
         targets[name] = {
-            "rows": len(comparison.patients),
-            "patients": len(np.unique(comparison.patients)),
-            "rows_without_target": len(cohort.examples.rows) - len(comparison.patients),
-            "scores": comparison.own_scores,
+            **comparison.summary(len(cohort.examples.rows)),
             "threshold": plan.calibration.get("threshold"),
             **final[name],
         }

@@ -21,8 +21,9 @@ from myocast_plugins.cohorts.data.inputs import Inputs, Recipe, read_inputs, sid
 from myocast_plugins.cohorts.data.leaks import refuse_leaks
 from myocast_plugins.cohorts.data.outcomes import at_each_horizon, measured, read_values
 from myocast_plugins.cohorts.data.reading import read_rows
+from myocast_plugins.cohorts.evaluation.subgroups import MOST_GROUPS, read_subgroups
 from myocast_plugins.cohorts.learning.missing_values import informative_gaps
-from myocast_plugins.cohorts.study import LEAVE_ONE_OUT, PredictionStudy
+from myocast_plugins.cohorts.study import PredictionStudy
 from myocast_plugins.cohorts.visits import Visits
 from myocast_plugins.cohorts.visits.times import holds_dates
 
@@ -37,6 +38,7 @@ class Cohort:
     groups: dict[str, list[str]]
     baselines: dict[str, pd.DataFrame]  # the estimates in each column of outside predictions
     sites: "pd.Series[str] | None"  # the fold column
+    subgroups: pd.DataFrame
     notes: list[str]
 
 
@@ -53,10 +55,12 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         with located("missing"):
             matching(table, study.keys.missing if isinstance(study.keys.missing, Mapping) else ())
         id_column = reading.id_column(table, study.keys.id)
-        folds = study.evaluation.folds
         with located("folds"):
-            site = find_column(table, folds) if isinstance(folds, str) and folds != LEAVE_ONE_OUT else None
+            site = find_column(table, study.fold_column) if study.fold_column else None
             sites = tables.identifiers(table[site]).reset_index(drop=True) if site else None
+        with located("weights"):
+            weighted = find_column(table, study.keys.weights) if study.keys.weights else None
+            weights = _weights(table, weighted) if weighted else None
         declared = _declared(study, table)
         targets = study.task.component.targets(study.keys.targets, table, declared, attrs.asdict(study.evaluation))
         for target in targets:
@@ -65,7 +69,8 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         baselines = _baselines(study, table, targets)
         with located("exclude"):
             excluded = list(matching(table, study.keys.exclude, study.keys.targets))
-        barred = {name: what for name, what in [(id_column, "the id"), (site, "the fold column")] if name}
+        special = [(id_column, "the id"), (site, "the fold column"), (weighted, "the weights")]
+        barred = {name: what for name, what in special if name}
         barred |= dict.fromkeys(excluded, "excluded")
         if study.progression:
             targets = at_each_horizon(targets, study.progression, study.task.use)
@@ -92,9 +97,22 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
     named = [name for names in (lists.values() if isinstance(lists, Mapping) else [lists]) for name in names]
     refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
     patients = np.arange(len(table)) if inputs.ids is None else pd.factorize(inputs.ids, sort=True)[0]
-    examples = Examples(inputs.rows, _with_missing_policy(study, inputs), patients, values)
+    examples = Examples(inputs.rows, _with_missing_policy(study, inputs), patients, values, weights)
     notes += _missing_notes(examples, targets, [name for names in inputs.derived.values() for name in names])
-    return Cohort(examples, targets, inputs, groups, baselines, sites, notes + inputs.notes)
+    with located(table_name(source)):
+        subgroups = read_subgroups(table, study.evaluation.by, inputs.ids)
+    if sites is not None and site not in subgroups and sites.nunique() <= MOST_GROUPS:
+        subgroups[site] = sites.astype("category")
+    return Cohort(examples, targets, inputs, groups, baselines, sites, subgroups, notes + inputs.notes)
+
+
+def _weights(table: pd.DataFrame, name: str) -> Array:
+    weights = Column().read(table, name).to_numpy()
+    if not (positive := weights > 0).all():
+        raise tables.cell_error(
+            table[name], int(np.argmin(positive)), "must be above 0. Remove a row that is not to count"
+        )
+    return weights / weights.mean()
 
 
 def _with_missing_policy(study: PredictionStudy, inputs: Inputs) -> dict[str, Column]:

@@ -18,10 +18,12 @@ class Examples:
     columns: dict[str, Column]
     patients: np.ndarray  # a number for each row
     values: dict[str, Array]  # of each target; NaN in an unlabelled row
+    weights: Array | None = None  # of the rows, with a mean of 1
 
     def take(self, mask: np.ndarray) -> "Examples":
         values = {name: own[mask] for name, own in self.values.items()}
-        return evolve(self, rows=self.rows[mask], patients=self.patients[mask], values=values)
+        weights = None if self.weights is None else self.weights[mask]
+        return evolve(self, rows=self.rows[mask], patients=self.patients[mask], values=values, weights=weights)
 
     def labels(self, target: PredictionTarget) -> Array:
         return target.labels(self.values[target.name])

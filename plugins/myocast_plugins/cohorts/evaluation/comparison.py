@@ -1,18 +1,24 @@
 """One target's model comparison: the estimates and scores of all models on the same rows, and their files."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
+import cattrs
 import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from myocast.contracts import PredictionTarget, Sample
+from myocast.components import Choice, choose
+from myocast.contracts import PredictionTarget, PredictionTask, Sample
+from myocast.files import plain, read_json, write_text
 from myocast.reporting import cell_text
 from myocast.runs import Run, RunWriter
 from myocast_plugins.cohorts.evaluation.roles import ABLATION, MAIN_ROLES, STUDY
 from myocast_plugins.cohorts.evaluation.scores import Estimates, bootstrap_sample
 
-FOLDER = "evaluation"
+FOLDER, SUBGROUPS = "evaluation", "subgroups"
+TARGETS = f"{FOLDER}/targets.json"
 
 
 @frozen
@@ -25,6 +31,7 @@ class ModelComparison:
     patients: np.ndarray
     estimates: Estimates
     scores: pd.DataFrame  # the target's part of scores.csv
+    subgroups: pd.DataFrame | None = None  # and of subgroups.csv
 
     @property
     def own_scores(self) -> dict[str, float]:
@@ -46,10 +53,15 @@ class ModelComparison:
         shown = self.scores[self.scores["role"].isin([role] if role else MAIN_ROLES)]
         return wide_table(shown, metrics or list(self.own_scores))
 
+    def summary(self, given_rows: int) -> dict[str, Any]:
+        """The target's entry in summary.json."""
+        rows, patients = len(self.patients), len(np.unique(self.patients))
+        return {"rows": rows, "patients": patients, "rows_without_target": given_rows - rows, "scores": self.own_scores}
+
     def save(self, writer: RunWriter, place: int) -> None:
         """Write what the report's figures need besides scores.csv. `place` is the target's position in the study."""
         observed = pd.DataFrame(self.sample.values).add_prefix("value ").assign(fold=self.folds, patient=self.patients)
-        writer.table(f"{FOLDER}/{place}/observed", observed)
+        writer.table(f"{FOLDER}/{place}/observed", observed.assign(weight=self.sample.weights[0].astype(float)))
         drawn = {key: table for key, table in self.estimates.items() if key[0] != ABLATION}
         estimates = pd.concat(drawn, names=["role", "model", None]).reset_index(["role", "model"])
         writer.table(f"{FOLDER}/{place}/estimates", estimates)
@@ -57,13 +69,43 @@ class ModelComparison:
     @classmethod
     def load(cls, run: Run, place: int, target: PredictionTarget) -> "ModelComparison":
         observed, scores = run.table(f"{FOLDER}/{place}/observed"), run.table("scores")
-        folds, patients = observed.pop("fold").to_numpy(), observed.pop("patient").to_numpy()
+        folds, patients, weights = (observed.pop(name).to_numpy() for name in ("fold", "patient", "weight"))
         values = observed.squeeze(axis="columns").to_numpy(float)  # type: ignore[union-attr]
         saved, estimates = run.table(f"{FOLDER}/{place}/estimates"), {}
         for (role, name), table in saved.groupby([saved.pop("role"), saved.pop("model").astype("str")], sort=False):
             estimates[str(role), str(name)] = table.dropna(axis=1, how="all").astype(float).reset_index(drop=True)
-        sample = bootstrap_sample(values, folds, patients, run.summary["seed"])
-        return cls(target, sample, folds, patients, estimates, scores[scores["target"] == target.name])
+        sample = bootstrap_sample(values, folds, patients, run.summary["seed"], weights)
+        by_group = None
+        if f"{SUBGROUPS}.csv" in run.summary["holds"]:
+            by_group = pd.read_csv(
+                run.folder / f"{SUBGROUPS}.csv",
+                dtype=dict.fromkeys(["target", "by", "group"], "str"),
+                keep_default_na=False,
+                na_values=[""],
+            )
+            by_group = by_group[by_group["target"] == target.name]
+        return cls(target, sample, folds, patients, estimates, scores[scores["target"] == target.name], by_group)
+
+
+def save_comparisons(writer: RunWriter, comparisons: Sequence[ModelComparison], task: Choice[PredictionTask]) -> None:
+    """Write the scores, and all that `load_comparisons` needs."""
+    writer.table("scores", pd.concat([comparison.scores for comparison in comparisons]))
+    if parts := [comparison.subgroups for comparison in comparisons if comparison.subgroups is not None]:
+        writer.table(SUBGROUPS, pd.concat(parts))
+    for place, comparison in enumerate(comparisons):
+        comparison.save(writer, place)
+    writer.copy(task.copies())
+    described = {"task": task.resolved(), "targets": [cattrs.unstructure(one.target) for one in comparisons]}
+    write_text(writer.path(TARGETS), json.dumps(plain(described), ensure_ascii=False))
+
+
+def load_comparisons(run: Run, trust: bool) -> list[ModelComparison]:
+    """Those of a run of `train` or `validate`. This imports the task, but no predictor and no featurizer."""
+    described = read_json(run.folder / TARGETS)
+    task = choose(PredictionTask, described["task"], run.folder, saved_format=run.summary["format"])
+    task.require_trust(run.folder, trust)
+    targets = [cattrs.structure(target, task.component.target_type) for target in described["targets"]]
+    return [ModelComparison.load(run, place, target) for place, target in enumerate(targets)]
 
 
 def with_interval(score: "pd.Series") -> str:

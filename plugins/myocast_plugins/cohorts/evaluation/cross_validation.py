@@ -1,27 +1,27 @@
 """Nested cross-validation of the study's procedure and of its rivals, all on the same folds."""
 
 import itertools
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from attrs import Factory, evolve, frozen
 from threadpoolctl import threadpool_limits
 
 from myocast.contracts import Array, PredictionTarget
 from myocast.errors import InputError
-from myocast.execution import Executor, seeded
+from myocast.execution import Executor
 from myocast_plugins.cohorts.data.cohort import Cohort
-from myocast_plugins.cohorts.data.examples import NO_FOLD, Examples
+from myocast_plugins.cohorts.data.examples import Examples
+from myocast_plugins.cohorts.evaluation.folds import outer_folds
 from myocast_plugins.cohorts.evaluation.roles import ABLATION, OTHER_TASK, RIVAL, STUDY
 from myocast_plugins.cohorts.learning.learner import FittedModel
 from myocast_plugins.cohorts.learning.procedure import Plan, Procedure
-from myocast_plugins.cohorts.study import LEAVE_ONE_OUT, PredictionStudy
+from myocast_plugins.cohorts.study import PredictionStudy
 
 MOST_GROUPS = 6  # in an ablation, which has 2ⁿ − 1 combinations
-MOST_FOLDS = 5000
 ALL_ROWS = -1  # in place of a fold to hold out
 
 
@@ -47,21 +47,17 @@ class Outcome:
 
 @frozen
 class Design:
-    """The models to compare, and each row's outer fold."""
+    """The models to compare, and each row's outer fold in each repeat."""
 
     variants: list[Variant]
-    folds: np.ndarray
-    fold_names: list[str] | list[int]
+    repeats: list[np.ndarray]
+    fold_names: list[str] | None  # if the folds come from a column
     notes: list[str] = Factory(list)
-
-    @property
-    def tested(self) -> list[int]:
-        return list(range(len(self.fold_names)))
 
 
 @frozen
 class Evaluated:
-    outcomes: list[Outcome]
+    outcomes: list[list[Outcome]]  # in each repeat
     models: list[FittedModel]  # on all rows
     plans: list[Plan]
 
@@ -70,12 +66,14 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
     settings, examples = study.evaluation, cohort.examples
     for target in cohort.targets:
         examples.check_enough(target, settings.inner_folds, "in all")
-    folds, names = _outer_folds(study, cohort)
+    repeats, names = outer_folds(study, cohort)
 
     def check(target: PredictionTarget) -> None:
         slim = evolve(examples, rows=examples.rows.iloc[:, :0])
-        for fold, name in enumerate(names):
-            slim.take(folds != fold).check_enough(target, settings.inner_folds, f"outside the fold {name}")
+        for folds in repeats:
+            for fold in range(folds.max() + 1):
+                where = f"outside the fold {names[fold] if names else fold}"
+                slim.take(folds != fold).check_enough(target, settings.inner_folds, where)
 
     for target in cohort.targets:
         check(target)
@@ -110,29 +108,7 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
             notes.append(f"The comparison leaves out {name}: {error}.")
     if settings.ablation:
         variants += _ablations(main, cohort.groups)
-    return Design(variants, folds, names, notes)
-
-
-def _outer_folds(study: PredictionStudy, cohort: Cohort) -> tuple[np.ndarray, list[str] | list[int]]:
-    settings, examples = study.evaluation, cohort.examples
-    labelled = examples.labelled()
-    if cohort.sites is not None:
-        spread = cohort.sites.groupby(examples.patients).transform("nunique") > 1
-        if spread.any() and cohort.inputs.ids is not None:
-            patient = cohort.inputs.ids[spread].iloc[0]
-            raise InputError(f"the patient {patient!r} is in several folds of the column {settings.folds!r}")
-        names = sorted(cohort.sites[labelled].unique())
-        if not 2 <= len(names) <= MOST_FOLDS:
-            raise InputError(f"the column {settings.folds!r} makes {len(names)} folds, not from 2 to {MOST_FOLDS}")
-        return pd.Index(names).get_indexer(pd.Index(cohort.sites)), names
-    patients = len(np.unique(examples.patients[labelled]))
-    count = None if settings.folds == LEAVE_ONE_OUT else int(settings.folds)
-    if (count or 0) > patients:
-        raise InputError(f"too few rows: {count} folds need as many patients, and there are {patients}")
-    if (count or patients) > MOST_FOLDS:
-        raise InputError(f"that makes {count or patients:,} folds, and at most {MOST_FOLDS:,} can be run")
-    folds = examples.folds(count, cohort.targets, settings.stratified, seeded(study.keys.seed, "outer"))
-    return folds, list(range(int(folds.max(initial=NO_FOLD)) + 1))
+    return Design(variants, repeats, names, notes)
 
 
 def _ablations(main: Procedure, groups: dict[str, list[str]]) -> list[Variant]:
@@ -151,24 +127,32 @@ def evaluate(examples: Examples, plan: Design, nested: bool, executor: Executor)
     decided: list[list[Plan] | None] = [None] * len(procedures)
     if not nested:
         decided = list(executor.in_order("Tuning", partial(_decide, examples), procedures))
-    units = [(procedures[0], decided[0], ALL_ROWS)]
-    units += [(*pair, fold) for pair in zip(procedures, decided, strict=True) for fold in plan.tested]
-    results = executor.in_order("Training", partial(_run_fold, examples, plan.folds), units)
+    units = [(procedures[0], decided[0], plan.repeats[0], ALL_ROWS)]
+    for folds in plan.repeats:
+        units += [
+            (*pair, folds, fold) for pair in zip(procedures, decided, strict=True) for fold in range(folds.max() + 1)
+        ]
+    results = executor.in_order("Training", partial(_run_fold, examples), units)
     final_plans, models = next(results)
-
-    outcomes = []
-    for variant in plan.variants:
-        by_fold = [next(results) for _ in plan.tested]
-        for place, target in enumerate(variant.procedure.targets):
-            labelled = examples.labelled(target)
-            width = target.ideal_outputs(examples.labels(target)[labelled]).shape[1]
-            outputs = np.full((2, len(plan.folds), width), np.nan)
-            for fold, (_, held_out) in enumerate(by_fold):
-                outputs[:, plan.folds == fold] = held_out[place]
-            plans = {fold: fold_plans[place] for fold, (fold_plans, _) in enumerate(by_fold)}
-            augmented, plain = outputs[:, labelled]
-            outcomes.append(Outcome(variant, target, augmented, plain, plans))
+    outcomes = [
+        [outcome for variant in plan.variants for outcome in _outcomes(examples, variant, folds, results)]
+        for folds in plan.repeats
+    ]
     return Evaluated(outcomes, models, final_plans)
+
+
+def _outcomes(
+    examples: Examples, variant: Variant, folds: np.ndarray, results: Iterator[tuple[list[Plan], list[Any]]]
+) -> Iterator[Outcome]:
+    """Take this variant's folds from the `results`, and put each target's outputs in the rows' order."""
+    by_fold = list(itertools.islice(results, folds.max() + 1))
+    for place, target in enumerate(variant.procedure.targets):
+        outputs = np.full((2, len(folds), by_fold[0][1][place][0].shape[1]), np.nan)
+        for fold, (_, held_out) in enumerate(by_fold):
+            outputs[:, folds == fold] = held_out[place]
+        plans = {fold: fold_plans[place] for fold, (fold_plans, _) in enumerate(by_fold)}
+        augmented, plain = outputs[:, examples.labelled(target)]
+        yield Outcome(variant, target, augmented, plain, plans)
 
 
 def _decide(examples: Examples, procedure: Procedure) -> list[Plan]:
@@ -182,10 +166,10 @@ def _one_openmp_thread() -> AbstractContextManager[Any]:
 
 
 def _run_fold(
-    examples: Examples, folds: np.ndarray, unit: tuple[Procedure, list[Plan] | None, int]
+    examples: Examples, unit: tuple[Procedure, list[Plan] | None, np.ndarray, int]
 ) -> tuple[list[Plan], list[Any]]:
     """The plans, and the held-out outputs with and without augmentation or, on all rows, the models."""
-    procedure, plans, fold = unit
+    procedure, plans, folds, fold = unit
     training = examples if fold == ALL_ROWS else examples.take(folds != fold)
     with _one_openmp_thread():
         plans = plans or procedure.decide(training, fold)

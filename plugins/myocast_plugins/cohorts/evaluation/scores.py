@@ -1,9 +1,10 @@
 """Scores of out-of-fold estimates, with intervals and paired tests from a bootstrap of the patients."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from attrs import evolve
 
 from myocast.contracts import Array, PredictionTarget, Sample
 from myocast.execution import seeded
@@ -14,7 +15,9 @@ MOST_WEIGHTS = 20_000_000  # resamples times rows, beyond which there are fewer 
 Estimates = Mapping[tuple[str, str], pd.DataFrame]
 
 
-def bootstrap_sample(values: Array, folds: np.ndarray, patients: np.ndarray, seed: int) -> Sample:
+def bootstrap_sample(
+    values: Array, folds: np.ndarray, patients: np.ndarray, seed: int, row_weights: Array | None = None
+) -> Sample:
     """The rows with their resamples, in which all rows of a patient go together."""
     rng = seeded(seed, "bootstrap")
     distinct, place = np.unique(patients, return_inverse=True)
@@ -22,11 +25,17 @@ def bootstrap_sample(values: Array, folds: np.ndarray, patients: np.ndarray, see
     weights = np.ones((1 + resamples, len(values)), np.float32)
     for resample in weights[1:]:
         resample[:] = np.bincount(rng.integers(len(distinct), size=len(distinct)), minlength=len(distinct))[place]
+    if row_weights is not None:
+        weights *= row_weights
+    return refolded(Sample(values, values, weights), folds)
 
-    table = pd.DataFrame(values)
-    sums, counts = (table.groupby(folds).transform(statistic) for statistic in ("sum", "count"))
-    training_means = (table.sum() - sums) / (len(table) - counts)
-    return Sample(values, training_means.to_numpy().reshape(values.shape), weights)
+
+def refolded(sample: Sample, folds: np.ndarray) -> Sample:
+    """The sample, with the training means of these folds."""
+    weights = sample.weights[0].astype(float)
+    table = pd.DataFrame(np.column_stack([weights, sample.values.reshape(len(folds), -1) * weights[:, None]]))
+    outside = (table.sum() - table.groupby(folds).transform("sum") * (np.ptp(folds) > 0)).to_numpy()
+    return evolve(sample, training_means=(outside[:, 1:] / outside[:, :1]).reshape(sample.values.shape))
 
 
 def interval(statistic: Array) -> tuple[float, float, float]:
@@ -36,25 +45,33 @@ def interval(statistic: Array) -> tuple[float, float, float]:
     return float(statistic[0]), float(low), float(high)
 
 
-def score_table(target: PredictionTarget, sample: Sample, estimates: Estimates) -> pd.DataFrame:
-    """A row for each model and metric. `p` tests the difference from the first model, on the rows that both have."""
+def score_table(target: PredictionTarget, repeats: Sequence[tuple[Sample, Estimates]]) -> pd.DataFrame:
+    """A row for each model and metric, as the mean over the repeats, which share their resamples.
 
-    def metrics(table: pd.DataFrame, known: np.ndarray) -> dict[str, Array]:
-        return target.metrics(table[known].reset_index(drop=True), sample.take(known))
+    `p` tests the difference from the first model, on the rows that both have.
+    """
 
-    reference = next(iter(estimates.values()))
-    on_all_rows = target.metrics(reference, sample)
+    def metrics(key: tuple[str, str], known: np.ndarray) -> dict[str, Array]:
+        each = [target.metrics(own[key][known].reset_index(drop=True), sample.take(known)) for sample, own in repeats]
+        return {
+            name: np.mean([own.get(name, np.nan * first) for own in each], axis=0) for name, first in each[0].items()
+        }
+
+    sample, estimates = repeats[0]
+    reference = next(iter(estimates))
+    on_all_rows = metrics(reference, np.ones(len(sample.values), bool))
     rows = []
     for (role, name), table in estimates.items():
         known = table.notna().any(axis=1).to_numpy()
         if not known.any():
             continue
-        if table is reference:
+        if (role, name) == reference:
             own, paired = on_all_rows, {}
         else:
-            own, paired = metrics(table, known), on_all_rows if known.all() else metrics(reference, known)
+            own, paired = metrics((role, name), known), on_all_rows if known.all() else metrics(reference, known)
         for metric, statistic in own.items():
-            difference = statistic - paired.get(metric, np.nan)
+            with np.errstate(invalid="ignore"):
+                difference = statistic - paired.get(metric, np.nan)
             test = difference[0], _p_value(difference)
             rows.append((target.name, role, name, metric, *interval(statistic), int(known.sum()), *test))
     columns = ["target", "role", "model", "metric", "value", "lower", "upper", "rows", "difference", "p"]

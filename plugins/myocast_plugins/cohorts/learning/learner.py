@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from myocast.contracts import (
     Additions,
@@ -70,6 +70,7 @@ class Coding:
     target: PredictionTarget
     encoder: Encoder
     scaling: Scaling
+    adjustments: list[dict[str, Any]] = Factory(list)  # one for each recalibration, in order
 
     @property
     def features(self) -> list[str]:
@@ -88,7 +89,10 @@ class Coding:
         return estimator_outputs(estimator, self.encoder.estimator_inputs(inputs), self.target.estimator_task)
 
     def decoded(self, estimator: Any, raw: Array, offset: Array) -> Array:
-        return self.target.decode(offset[..., None] + self.scaling.spread * raw, estimator)
+        outputs = self.target.decode(offset[..., None] + self.scaling.spread * raw, estimator)
+        for adjustment in self.adjustments:
+            outputs = self.target.adjusted(outputs, adjustment)
+        return outputs
 
 
 @frozen
@@ -149,7 +153,8 @@ class Training:
         }
         rows = imputed(rows, imputers, outputs)
         coding = Coding(target, Encoder.fit(rows, examples.columns, named), scaling)
-        return cls(coding, coding.encoder(rows), scaled, np.ones(len(rows)), imputers)
+        weights = np.ones(len(rows)) if examples.weights is None else examples.weights[labelled]
+        return cls(coding, coding.encoder(rows), scaled, weights / weights.mean(), imputers)
 
     def with_added(self, added: Additions, real_rows: int) -> "Training":
         assert added.labels is not None
@@ -171,18 +176,27 @@ class Training:
             )
 
     def _fitted(self, estimator: Any, seed: int) -> Any:
-        from sklearn.utils.validation import has_fit_parameter
-
         inputs = self.coding.encoder.estimator_inputs(self.inputs)
         options = self.coding.target.fit_options
         if (self.weights == 1).all():
             estimator.fit(inputs, self.labels, **options)
-        elif has_fit_parameter(estimator, "sample_weight"):
-            estimator.fit(inputs, self.labels, sample_weight=self.weights, **options)
+        elif key := _weight_parameter(estimator):
+            estimator.fit(inputs, self.labels, **{key: self.weights}, **options)
         else:
-            chosen = np.random.default_rng(seed).random(len(self.weights)) < self.weights
+            chosen = np.random.default_rng(seed).random(len(self.weights)) < self.weights / self.weights.max()
             estimator.fit(inputs[chosen], self.labels[chosen], **options)
         return estimator
+
+
+def _weight_parameter(estimator: Any) -> str | None:
+    """The name under which the estimator's `fit` takes weights, if it does. A pipeline passes them to its last step."""
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
+
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return (key := _weight_parameter(last)) and f"{name}__{key}"
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
 
 def _scaled(target: PredictionTarget, scaling: Scaling, rows: pd.DataFrame, labels: Array) -> tuple[np.ndarray, Array]:

@@ -97,6 +97,7 @@ class Procedure:
     ) -> Plan:
         labelled = examples.labelled(target)
         rows, folds, labels = examples.rows[labelled], folds[labelled], examples.labels(target)[labelled]
+        weights: Any = 1 if examples.weights is None else examples.weights[labelled]
         tested = np.unique(folds).tolist()
 
         def prepared(target: PredictionTarget) -> tuple[list[TrainingSplit], Search]:
@@ -106,14 +107,14 @@ class Procedure:
                 for fold, part in zip(tested, starts, strict=True)
             ]
             shape = Shape(target.estimator_task, len(rows), max(split.inputs.shape[1] for split in splits))
-            return starts, Search(splits, target, labels, shape, self.trials, self._seed(key))
+            return starts, Search(splits, target, labels, shape, self.trials, self._seed(key), weights)
 
         current, search = prepared(target)
         params, held_out = self.predictor.tune(search)
         if others := [prepared(other) for other in target.alternatives(labels)]:
             # Labels are standardised, so the same hyperparameters give each encoding a fair first try.
             tried = [held_out, *(other.held_out(self.predictor, params) for _, other in others)]
-            errors = abs(np.array(tried) - search.observed).sum(axis=2)
+            errors = abs(np.array(tried) - search.observed).sum(axis=2) * weights
             best = int(errors[1:].mean(axis=1).argmin())
             if exceeds(errors[0] - errors[1 + best], CLEAR_GAIN):
                 current, search = others[best]

@@ -62,13 +62,14 @@ class Search:
     shape: Shape
     trials: int
     seed: int
+    weights: Array | float = 1  # of the rows
 
     @property
     def observed(self) -> Array:
         return self.target.ideal_outputs(self.labels)
 
     def losses(self, outputs: Array) -> Array:
-        return self.target.losses(outputs, self.labels)
+        return self.weights * self.target.losses(outputs, self.labels)
 
     def held_out(self, predictor: Predictor, params: Params) -> Array:
         outputs = self._unless_beaten(predictor, params, None)[0]

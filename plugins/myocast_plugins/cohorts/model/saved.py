@@ -19,7 +19,8 @@ from myocast_plugins.cohorts.learning.procedure import Plan
 from myocast_plugins.cohorts.model import format_1
 from myocast_plugins.cohorts.model.familiarity import Familiarity
 from myocast_plugins.cohorts.model.feature_checks import FeatureCheck
-from myocast_plugins.cohorts.study import FeatureSource, PredictionStudy, choose_task, read_prediction_study
+from myocast_plugins.cohorts.model.profile import Summary
+from myocast_plugins.cohorts.study import FeatureSource, PredictionStudy, read_prediction_study
 
 KIND, FOLDER, FILE = "model", "model", "model.json"
 
@@ -32,6 +33,7 @@ class Description:
     familiarity: Familiarity
     background: dict[str, list[float | None]]  # training rows, against which predictions are explained
     feature_checks: dict[str, FeatureCheck] = Factory(dict)  # by the featurizer's group
+    profile: dict[str, Summary] = Factory(dict)  # of the training cohort; format 1 has none
 
 
 @frozen
@@ -59,10 +61,14 @@ class Trained:
                 (folder / str(place)).mkdir()
                 predictor.save(model.estimator, folder / str(place))
                 models.append(FittedModel(model.coding, predictor.load(folder / str(place), True)))
-            description = _converter(self.study.task.component).unstructure(self.description)
-            text = json.dumps(plain(description), ensure_ascii=False)
-            (folder / FILE).write_text(text, encoding="utf-8")
+            (folder / FILE).write_text(self.described(), encoding="utf-8")
         return evolve(self, models=models)
+
+    def described(self) -> str:
+        """The text of model.json."""
+        return json.dumps(
+            plain(_converter(self.study.task.component).unstructure(self.description)), ensure_ascii=False
+        )
 
     def reproduces(self, source: FeatureSource, check: FeatureCheck, executor: Executor) -> bool:
         models = list(zip(self.models, self.description.plans, strict=True))
@@ -103,13 +109,6 @@ def load_trained(run: Run, trust: bool, overrides: dict[str, object] | None = No
             f"{folder} does not load ({error}). It is damaged, or needs its versions: {versions}"
         ) from None
     return Trained(study, description, models, trust)
-
-
-def load_targets(run: Run, trust: bool) -> list[PredictionTarget]:
-    """A trained run's targets. Unlike `load_trained`, this imports no predictor and no featurizer."""
-    task = choose_task(run.summary["study"], run.folder, run.summary["format"])
-    task.require_trust(run.folder, trust)
-    return [coding.target for coding in _read_description(run, task.component).codings]
 
 
 def _read_description(run: Run, task: PredictionTask) -> Description:

@@ -37,7 +37,7 @@ class Blend(BaseEstimator):  # type: ignore[misc]
         self.members_ = {}
         for name, member in self.members.items():
             rows: Any = slice(None)
-            if name == "svm" and sample_weight is not None:  # added rows come last
+            if name == "svm" and sample_weight is not None and (sample_weight <= 1).all():  # added rows come last
                 rows = slice(max(MOST_SVM_ROWS // 2, int((sample_weight == 1).sum())))
             weights = None if sample_weight is None else sample_weight[rows]
             self.members_[name] = clone(member).fit(inputs[rows], labels[rows], sample_weight=weights, **options)

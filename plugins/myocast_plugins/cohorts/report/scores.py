@@ -1,4 +1,4 @@
-"""The report section `scores`: each target's figures and tables, from a training run's folder."""
+"""The report section `scores`: each target's figures and tables, from the folder of a training or a validation."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,9 +10,14 @@ from attrs import evolve, frozen
 from myocast.contracts import Picture, ReportSection, Section
 from myocast.reporting import panels, sections_or_fault
 from myocast.runs import DONE, Run
-from myocast_plugins.cohorts.evaluation.comparison import ModelComparison, wide_table
+from myocast_plugins.cohorts.evaluation.comparison import (
+    ModelComparison,
+    load_comparisons,
+    metric_label,
+    wide_table,
+    with_interval,
+)
 from myocast_plugins.cohorts.evaluation.roles import ABLATION, BASELINE, MAIN_ROLES, RIVAL, STUDY
-from myocast_plugins.cohorts.model.saved import load_targets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,10 +29,9 @@ class Scores(ReportSection):
         if run.summary["status"] != DONE or run.summary["format"] == 1:  # format 1 has them in its original page
             return []
         found = []
-        for place, target in enumerate(load_targets(run, trust)):
-            comparison = ModelComparison.load(run, place, target)
-            found += sections_or_fault(target.name, partial(target.sections, comparison))
-            found += _rankings(comparison)
+        for comparison in load_comparisons(run, trust):
+            found += sections_or_fault(comparison.target.name, partial(comparison.target.sections, comparison))
+            found += _rankings(comparison) + _subgroups(comparison)
         return [evolve(section, position=Section.RESULTS) for section in found]
 
 
@@ -43,6 +47,19 @@ def _rankings(comparison: ModelComparison) -> list[Section]:
         ranking = _ranking(ablation, metric, "Each combination of feature groups.")
         table = wide_table(ablation, comparison.target.headline_metrics or list(comparison.own_scores))
         found.append(Section(f"{name}: ablation", [ranking, table]))
+    return found
+
+
+def _subgroups(comparison: ModelComparison) -> list[Section]:
+    if comparison.subgroups is None:
+        return []
+    found = []
+    for by, scores in comparison.subgroups.groupby("by", sort=False):
+        scores = scores.assign(model=scores["group"] + " (n = " + scores["rows"].astype("str") + ")", role=RIVAL)
+        shown = scores.assign(cell=scores.apply(with_interval, axis=1), metric=scores["metric"].map(metric_label))
+        table = shown.pivot_table("cell", "metric", "model", aggfunc="first", sort=False).rename_axis(columns=None)
+        ranking = _ranking(scores, comparison.main_metric, "A score that a group cannot have is left empty.")
+        found.append(Section(f"{comparison.target.name} by {by}", [ranking, table.reset_index()]))
     return found
 
 

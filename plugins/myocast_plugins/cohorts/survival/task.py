@@ -14,6 +14,7 @@ from myocast.tables import Column, cell_error, find_column, labels, texts
 from myocast_plugins.cohorts.survival import figures
 from myocast_plugins.cohorts.survival.follow_up import CENSORED, COMPETING, EVENT, known_status, pseudo_values
 from myocast_plugins.cohorts.survival.metrics import c_index, followed_to, horizon_metrics
+from myocast_plugins.cohorts.tasks import adjustments
 from myocast_plugins.cohorts.visits.times import PER_YEAR
 
 YES = ("1", "yes", "y", "true", "event", "dead", "died", "death", "deceased")
@@ -106,6 +107,12 @@ class SurvivalTarget(PredictionTarget):
 
     def estimates(self, outputs: Array, calibration: Mapping[str, Any]) -> pd.DataFrame:
         return pd.DataFrame(outputs, columns=[f"risk_{horizon:g}" for horizon in self.horizons])
+
+    def adjustment(self, outputs: Array, labels: Array) -> dict[str, Any]:
+        return adjustments.logistic_lines(outputs, self.ideal_outputs(labels))
+
+    def adjusted(self, outputs: Array, adjustment: Mapping[str, Any]) -> Array:
+        return np.maximum.accumulate(adjustments.on_logistic_lines(outputs, adjustment), axis=-1)
 
     def tolerance(self, calibration: Mapping[str, Any]) -> float | None:
         return NEGLIGIBLE

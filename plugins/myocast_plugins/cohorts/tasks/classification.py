@@ -13,6 +13,7 @@ from myocast.errors import InputError
 from myocast.tables import Column, texts
 from myocast_plugins.cohorts.data.columns import inferred, of_classes
 from myocast_plugins.cohorts.evaluation.roles import THRESHOLD_RULE
+from myocast_plugins.cohorts.tasks import adjustments
 from myocast_plugins.cohorts.tasks.metrics import LEAST_PROBABILITY, probabilities
 from myocast_plugins.cohorts.tasks.regression import RegressionTarget
 from myocast_plugins.cohorts.tasks.targets import DiagnosableTarget, DiagnosableTask
@@ -75,6 +76,13 @@ class ClassificationTarget(DiagnosableTarget):
         chosen = outputs.argmax(axis=1) if threshold is None else outputs[:, 1] >= threshold
         estimates = pd.DataFrame({"score": outputs[:, -1], "class": chosen.astype(float)})
         return estimates.join(pd.DataFrame(outputs).add_prefix("probability_"))
+
+    def adjustment(self, outputs: Array, labels: Array) -> dict[str, Any]:
+        return adjustments.logistic_lines(outputs, self.ideal_outputs(labels))
+
+    def adjusted(self, outputs: Array, adjustment: Mapping[str, Any]) -> Array:
+        each = adjustments.on_logistic_lines(outputs, adjustment)
+        return each / each.sum(axis=-1, keepdims=True)
 
     def tolerance(self, calibration: Mapping[str, Any]) -> float | None:
         return NEGLIGIBLE

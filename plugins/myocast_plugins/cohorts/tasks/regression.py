@@ -14,7 +14,7 @@ from myocast.reporting import cell_text
 from myocast.tables import Column
 from myocast_plugins.cohorts.data.columns import inferred
 from myocast_plugins.cohorts.evaluation.roles import COHORT_MEAN
-from myocast_plugins.cohorts.tasks import figures
+from myocast_plugins.cohorts.tasks import adjustments, figures
 from myocast_plugins.cohorts.tasks.intervals import ErrorModel
 from myocast_plugins.cohorts.tasks.metrics import coverage_by_quarter
 from myocast_plugins.cohorts.tasks.targets import DiagnosableTarget, DiagnosableTask
@@ -130,6 +130,12 @@ class RegressionTarget(DiagnosableTarget):
     def check(self, labels: Array, groups: np.ndarray, inner_folds: int) -> None:
         if (count := len(np.unique(groups))) < (fewest := round(self.level / (1 - self.level))):
             raise InputError(f"too few rows: {self._percent} intervals need {fewest} patients, and there are {count}")
+
+    def adjustment(self, outputs: Array, labels: Array) -> dict[str, Any]:
+        return adjustments.line(self.encode(outputs[:, 0]), self.encode(labels))
+
+    def adjusted(self, outputs: Array, adjustment: Mapping[str, Any]) -> Array:
+        return self.decode(adjustment["intercept"] + adjustment["slope"] * self.encode(outputs), None)
 
     def tolerance(self, calibration: Mapping[str, Any]) -> float | None:
         return NEGLIGIBLE * calibration["half_width"] or None
