@@ -244,6 +244,14 @@ class PredictionTarget(ABC):
         """A name for each row, by which the report compares the features. With None, it correlates them."""
         return None
 
+    def described(self, values: Array) -> dict[str, tuple[Column, Array]]:
+        """The values as named columns, for the table that describes the rows."""
+        return {f"{self.name} (target)": (self.column, values)} if values.ndim == 1 else {}
+
+    def methods(self) -> list[str]:
+        """Sentences for a paper's methods, in the past tense: what was predicted, and how it was scored."""
+        return []
+
     def sections(self, comparison: Comparison) -> list[Section]:
         """The target's figures and tables in the report."""
         return [Section(self.name, [comparison.table()])]

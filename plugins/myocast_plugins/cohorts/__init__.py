@@ -77,6 +77,12 @@ def myocast_report_sections() -> list[ReportComponent]:
             "What each feature contributes to a model's predictions",
             run_kinds=("model", "explanation"),
         ),
+        ReportComponent(
+            "timeline",
+            f"{__name__}.report.timeline:Timeline",
+            "One patient's history and forecast",
+            run_kinds=("explanation",),
+        ),
     ]
 
 

@@ -28,8 +28,12 @@ from myocast_plugins.cohorts.model import format_1, saved
 from myocast_plugins.cohorts.model.familiarity import Familiarity
 from myocast_plugins.cohorts.model.feature_checks import FeatureCheck
 from myocast_plugins.cohorts.model.profile import profile, target_profile
+from myocast_plugins.cohorts.paper import files as paper
+from myocast_plugins.cohorts.paper.methods import training_methods
+from myocast_plugins.cohorts.paper.patients import patient_table
 from myocast_plugins.cohorts.report import training as wording
-from myocast_plugins.cohorts.report.attributions import SWARM
+from myocast_plugins.cohorts.report.attributions import SWARM, AttributionFigures
+from myocast_plugins.cohorts.report.scores import score_sections
 from myocast_plugins.cohorts.study import PredictionStudy, read_prediction_study
 
 BACKGROUND_ROWS = 32
@@ -58,7 +62,7 @@ def train(
     seed : replaces the study's.
     options : replace keys of the study, as in {"evaluation.trials": 5}.
     overwrite : whether a finished run in `out` may be replaced.
-    report : whether to write report.html now. `myocast.report` can do so later.
+    report : whether to draw report.html and the figures in paper/. `myocast.report` can write the page later.
     jobs : the number of threads; by default one for each core.
     scheduler : the address of a Dask scheduler, to run the folds on its cluster.
 
@@ -162,6 +166,10 @@ def _finish(
         )
 
     sections = sections_or_fault("The cohort", lambda: wording.sections(cohort))
+    scores, patients = score_sections(comparisons), patient_table(cohort.examples, cohort.inputs, cohort.targets)
+    methods = training_methods(trained, comparisons, writer.summary["versions"])
+    sections = paper.save_texts(writer, patients, methods, {"training", "model"}, scores) + sections
+    paper.save_coefficients(writer, trained.models, cohort.examples.columns)
     if study.keys.explainer is not None:
         finish(notes, report=False)  # so that interrupting a slow explainer does not cost the model
         try:
@@ -169,6 +177,8 @@ def _finish(
         except Exception as error:
             notes = [*notes, f"The model is saved, but the explainer failed: {type(error).__name__}: {error}"]
     finish(notes, report)
+    if report:
+        paper.save_figures(writer, scores + AttributionFigures().sections(Run(writer.folder, writer.summary), True))
 
 
 def _explain(writer: runs.RunWriter, trained: saved.Trained, cohort: Cohort) -> None:

@@ -26,7 +26,11 @@ from myocast_plugins.cohorts.model import format_1, saved
 from myocast_plugins.cohorts.model.profile import differences, profile, target_profile
 from myocast_plugins.cohorts.model.recalibration import FOLDS, Recalibration
 from myocast_plugins.cohorts.new_patients import Patients, model_outputs, read_patients
+from myocast_plugins.cohorts.paper import files as paper
+from myocast_plugins.cohorts.paper.methods import validation_methods
+from myocast_plugins.cohorts.paper.patients import patient_table
 from myocast_plugins.cohorts.report import validation as wording
+from myocast_plugins.cohorts.report.scores import score_sections
 from myocast_plugins.cohorts.report.training import headline
 
 KIND = "validation"
@@ -105,17 +109,23 @@ def validate(
         save_comparisons(writer, comparisons, study.task)
         shift = _differences(patients, examples, targets)
         writer.table("differences", shift)
+        scores, described = score_sections(comparisons), patient_table(examples, patients.inputs, targets)
+        methods = validation_methods(trained, comparisons, writer.summary["versions"], FOLDS if recalibrate else 0)
+        kinds = {"validation", "recalibration", "model"} if recalibrate else {"validation"}
+        sections = paper.save_texts(writer, described, methods, kinds, scores)
         writer.finish(
             "Recalibration" if recalibrate else "Validation",
             [line for one in comparisons for line in (headline(one), *wording.calibration_lines(one))],
             notes=wording.notes(evolve(patients, trained=trained), examples, comparisons, shift, recalibrate),
             subtitle=study.keys.note,
-            sections=wording.sections(shift, is_sampled=not trained.description.profile),
+            sections=wording.sections(shift, is_sampled=not trained.description.profile) + sections,
             settings=identity,
             report=report,
             trust=trust,
             targets={comparison.target.name: comparison.summary(len(examples.rows)) for comparison in comparisons},
         )
+        if report:
+            paper.save_figures(writer, scores)
     return load(writer.folder)
 
 

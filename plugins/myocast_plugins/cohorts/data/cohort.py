@@ -42,7 +42,9 @@ class Cohort:
     notes: list[str]
 
 
-def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | None) -> Cohort:
+def read_cohort(
+    study: PredictionStudy, executor: Executor, run_folder: Path | None, allow_leaks: bool = False
+) -> Cohort:
     source = study.path(study.keys.data)
     table = read_rows(source, study.keys.id, study.keys.missing)
     with located(table_name(source)):
@@ -95,7 +97,8 @@ def read_cohort(study: PredictionStudy, executor: Executor, run_folder: Path | N
         values = {target.name: _values(target, table, inputs.visits) for target in targets}
     lists = study.keys.features or ()
     named = [name for names in (lists.values() if isinstance(lists, Mapping) else [lists]) for name in names]
-    refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
+    if not allow_leaks:
+        refuse_leaks(inputs, targets, values, set(map(plain_name, named)))
     patients = np.arange(len(table)) if inputs.ids is None else pd.factorize(inputs.ids, sort=True)[0]
     examples = Examples(inputs.rows, _with_missing_policy(study, inputs), patients, values, weights)
     notes += _missing_notes(examples, targets, [name for names in inputs.derived.values() for name in names])

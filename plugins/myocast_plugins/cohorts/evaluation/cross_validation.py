@@ -10,7 +10,8 @@ import numpy as np
 from attrs import Factory, evolve, frozen
 from threadpoolctl import threadpool_limits
 
-from myocast.contracts import Array, PredictionTarget
+from myocast.components import Choice
+from myocast.contracts import Array, PredictionTarget, Predictor
 from myocast.errors import InputError
 from myocast.execution import Executor
 from myocast_plugins.cohorts.data.cohort import Cohort
@@ -62,6 +63,27 @@ class Evaluated:
     plans: list[Plan]
 
 
+def study_procedure(study: PredictionStudy, cohort: Cohort) -> Procedure:
+    predictor, selector = study.predictor(), study.selector()
+    _refuse_other_task(predictor, cohort)
+    return Procedure(
+        predictor.component,
+        cohort.targets,
+        list(cohort.examples.rows.columns),
+        selector.component if selector else None,
+        [(choice.use, choice.component) for choice in study.augmenters()],
+        study.evaluation.inner_folds,
+        study.evaluation.trials,
+        study.keys.seed,
+    )
+
+
+def _refuse_other_task(predictor: Choice[Predictor], cohort: Cohort) -> None:
+    for target in cohort.targets:
+        if target.estimator_task not in predictor.component.tasks:
+            raise InputError(f"the predictor {predictor.use} does no {target.estimator_task}")
+
+
 def design(study: PredictionStudy, cohort: Cohort) -> Design:
     settings, examples = study.evaluation, cohort.examples
     for target in cohort.targets:
@@ -77,24 +99,12 @@ def design(study: PredictionStudy, cohort: Cohort) -> Design:
 
     for target in cohort.targets:
         check(target)
-    predictor, selector = study.predictor(), study.selector()
-    main = Procedure(
-        predictor.component,
-        cohort.targets,
-        list(examples.rows.columns),
-        selector.component if selector else None,
-        [(choice.use, choice.component) for choice in study.augmenters()],
-        settings.inner_folds,
-        settings.trials,
-        study.keys.seed,
-    )
+    predictor, main = study.predictor(), study_procedure(study, cohort)
     variants = [Variant(STUDY, predictor.use, main)]
     rivals = [rival for rival in study.rivals() if rival.component != predictor.component]
     variants += [Variant(RIVAL, rival.use, evolve(main, predictor=rival.component)) for rival in rivals]
-    for variant in variants:
-        for target in cohort.targets:
-            if target.estimator_task not in variant.procedure.predictor.tasks:
-                raise InputError(f"the predictor {variant.name} does no {target.estimator_task}")
+    for rival in rivals:
+        _refuse_other_task(rival, cohort)
     notes = []
     others = [other for target in cohort.targets if (other := target.counterpart())]
     if others and (task := others[0].estimator_task) in main.predictor.tasks:

@@ -19,9 +19,11 @@ from myocast_plugins.cohorts.explanation.attributions import (
     swarm_table,
     waterfall_table,
 )
+from myocast_plugins.cohorts.explanation.timeline import timeline_table
 from myocast_plugins.cohorts.features import patient_rows
 from myocast_plugins.cohorts.new_patients import Patients
 from myocast_plugins.cohorts.report.attributions import PATIENT, SWARM, WATERFALL
+from myocast_plugins.cohorts.report.timeline import TIMELINE
 
 MOST_ROWS = 20_000
 
@@ -47,6 +49,8 @@ def explain_patients(
         attributions = explained(trained, rows)
         writer.table("shap", contribution_table(attributions))
         writer.table(WATERFALL, _waterfalls(patients, attributions, row, who))
+        if len(timeline := timeline_table(patients, own.to_numpy(), row)):
+            writer.table(TIMELINE, timeline.assign(title=who))
         answer, notes, sections = _patient_lines(patients, row), patients.notes, []
         if reason := trained.description.familiarity.reasons(inputs.rows.loc[[row]])[0]:
             notes.append(f"{who} is unlike the training data: {reason}.")

@@ -78,6 +78,17 @@ class Network(Portable):
     def walk(self, starts: Array, end: Array, order: np.ndarray, stops: np.ndarray) -> Array:
         return self._from_first_layer(_products_along(starts, end, order, stops, self._layers()[0][0]))
 
+    @property
+    def coef_(self) -> Array:
+        """Shape (outputs, columns), as in scikit-learn's linear models."""
+        if len(self.sizes) > 2:
+            raise AttributeError("a network with a hidden layer has no coefficients")
+        return self._layers()[0][0].T
+
+    @property
+    def intercept_(self) -> Array:
+        return self.biases
+
     def _layers(self) -> list[tuple[Array, Array]]:
         weights = np.split(self.weights, np.cumsum(self.sizes[:-1] * self.sizes[1:])[:-1])
         biases = np.split(self.biases, np.cumsum(self.sizes[1:])[:-1])

@@ -1,5 +1,6 @@
 """The report section `scores`: each target's figures and tables, from the folder of a training or a validation."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,11 +29,15 @@ class Scores(ReportSection):
     def sections(self, run: Run, trust: bool) -> list[Section]:
         if run.summary["status"] != DONE or run.summary["format"] == 1:  # format 1 has them in its original page
             return []
-        found = []
-        for comparison in load_comparisons(run, trust):
-            found += sections_or_fault(comparison.target.name, partial(comparison.target.sections, comparison))
-            found += _rankings(comparison) + _subgroups(comparison)
-        return [evolve(section, position=Section.RESULTS) for section in found]
+        return score_sections(load_comparisons(run, trust))
+
+
+def score_sections(comparisons: Sequence[ModelComparison]) -> list[Section]:
+    found = []
+    for comparison in comparisons:
+        found += sections_or_fault(comparison.target.name, partial(comparison.target.sections, comparison))
+        found += _rankings(comparison) + _subgroups(comparison)
+    return [evolve(section, position=Section.RESULTS) for section in found]
 
 
 def _rankings(comparison: ModelComparison) -> list[Section]:

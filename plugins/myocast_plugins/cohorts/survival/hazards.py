@@ -32,6 +32,7 @@ class Risks(ABC):
 
     parts: list[Any]
     baseline: Array  # shape (causes, intervals): cumulative hazards over each interval
+    times: Array  # at which the intervals end
     ends: np.ndarray  # for each horizon, the interval that ends at it
 
     @abstractmethod
@@ -52,7 +53,7 @@ class Risks(ABC):
         return np.minimum(risks[..., self.ends], 1)
 
     def save(self, folder: Path, save_part: Callable[[Any, Path], None]) -> None:
-        np.savez(folder / FILE, baseline=self.baseline, ends=self.ends, parts=len(self.parts))
+        np.savez(folder / FILE, baseline=self.baseline, times=self.times, ends=self.ends, parts=len(self.parts))
         for place, part in enumerate(self.parts):
             (folder / str(place)).mkdir()
             save_part(part, folder / str(place))
@@ -60,7 +61,8 @@ class Risks(ABC):
     @classmethod
     def load(cls, folder: Path, load_part: Callable[[Path], Any]) -> Self:
         with np.load(folder / FILE, allow_pickle=False) as file:
-            return cls([load_part(folder / str(k)) for k in range(file["parts"])], file["baseline"], file["ends"])
+            parts = [load_part(folder / str(place)) for place in range(file["parts"])]
+            return cls(parts, file["baseline"], file["times"], file["ends"])
 
 
 @frozen
@@ -69,6 +71,13 @@ class ProportionalRisks(Risks):
 
     def hazards(self, outputs: list[Array]) -> Array:
         return _ratios(np.stack(outputs, axis=-2)) * self.baseline
+
+    intercept_ = 0.0
+
+    @property
+    def coef_(self) -> Array:
+        """Shape (causes, columns). Only linear parts have them."""
+        return np.vstack([part.coef_ for part in self.parts])
 
 
 @frozen
@@ -102,7 +111,7 @@ class ProportionalHazards(RiskEstimator):
             parts.append(clone(self.scorer).fit(inputs, own, sample_weight=sample_weight))
             ratios = _ratios(parts[-1].predict(inputs))
             baseline.append(np.diff(RiskSets.of(own, sample_weight).baseline(ratios, edges), prepend=0))
-        self.model_ = ProportionalRisks(parts, np.array(baseline), np.searchsorted(edges, horizons))
+        self.model_ = ProportionalRisks(parts, np.array(baseline), edges, np.searchsorted(edges, horizons))
         return self
 
 
@@ -139,7 +148,7 @@ class SurvivalForest(RiskEstimator):
         log_scale = -np.log(np.maximum(1 - table.hazard, 1e-9)) / np.where(table.hazard > 0, table.hazard, 1)
         pooled = [np.cumsum(log_scale * table.ended[cause] / table.at_risk) for cause in causes]
         baseline = np.diff([step_values(table.times, cumulative, edges) for cumulative in pooled], prepend=0)
-        self.model_ = ForestRisks([trees], baseline, np.searchsorted(edges, horizons))
+        self.model_ = ForestRisks([trees], baseline, edges, np.searchsorted(edges, horizons))
         return self
 
 

@@ -177,6 +177,21 @@ class SurvivalTarget(PredictionTarget):
     def strata(self, values: Array) -> "pd.Series | None":
         return pd.Series(values[:, 1]).map({CENSORED: "censored", EVENT: self.name, COMPETING: "competing event"})
 
+    def described(self, values: Array) -> dict[str, tuple[Column, Array]]:
+        outcomes = Column("category", ("censored", "event", "competing event"))
+        follow_up = f"follow-up of {self.name} ({'years' if self.unit else self.time})"
+        return {f"{self.name} (target)": (outcomes, values[:, 1]), follow_up: (Column(), values[:, 0])}
+
+    def methods(self) -> list[str]:
+        return [
+            f"The risk of {self.name} by {' and '.join(map(self._span, self.horizons))} was predicted from"
+            " cause-specific hazards, allowing for censoring.",
+            *self.notes({}),
+            "Risks were scored by Harrell's C-index, by the time-dependent AUC and Brier score with inverse probability"
+            " of censoring weights, and by calibration against the Aalen-Johansen estimate (Kaplan-Meier without"
+            " competing events).",
+        ]
+
     def sections(self, comparison: Comparison) -> list[Section]:
         sample, risks = comparison.sample, next(iter(comparison.estimates.values())).to_numpy()
         axis = "years" if self.unit else self.time

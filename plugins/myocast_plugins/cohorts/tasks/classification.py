@@ -130,6 +130,14 @@ class ClassificationTarget(DiagnosableTarget):
             f" by the rule {self.threshold_rule}."
         ]
 
+    def methods(self) -> list[str]:
+        if len(self.classes) > 2:
+            return ["Each class's probability was predicted, and scored by the mean AUC, Brier score and accuracy."]
+        return [
+            f"The probability of {self.event(1)} was predicted, with a threshold by the rule {self.threshold_rule}. It"
+            " was scored by the AUC, Brier score, calibration slope and intercept, predictive values and net benefit."
+        ]
+
     def explained_outputs(self) -> dict[int, tuple[str, str]]:
         if len(self.classes) == 2:
             return {1: (self.name, f"probability of {self.event(1)}")}

@@ -125,7 +125,9 @@ def calibration_table(sample: Sample, observed: Array, risk: Array, groups: np.n
         own = groups == group
         seen = np.clip(interval(sample.mean(observed, own)), 0, 1)
         rows.append([len(rows) + 1, own.sum(), sample.mean(risk, own)[0], *seen])
-    return pd.DataFrame(rows, columns=["risk group", "rows", "predicted", "observed", "lower", "upper"])
+    table = pd.DataFrame(rows, columns=["risk group", "rows", "predicted", "observed", "lower", "upper"])
+    table.attrs["name"] = "calibration"
+    return table
 
 
 def calibration_curve(table: pd.DataFrame, observed: str, axes: "Axes") -> None:

@@ -194,6 +194,21 @@ class RegressionTarget(DiagnosableTarget):
             f" {max(quarters):.0%} in each quarter of the predictions."
         ]
 
+    def methods(self) -> list[str]:
+        said = (
+            [f"{self.name} was modelled as its {TRANSFORMS[self.transform]}."] if self.transform in TRANSFORMS else []
+        )
+        said.append(
+            f"Predictions had {self._percent} conformal intervals from scaled out-of-fold errors, and were scored by"
+            " the mean absolute error, R², calibration slope, limits of agreement and coverage."
+        )
+        if self.has_limit:
+            said.append(
+                f"The probability of {self.event(1)} came from the same errors, with a threshold by the rule"
+                f" {self.threshold_rule}."
+            )
+        return said
+
     def sections(self, comparison: Comparison) -> list[Section]:
         agreement = figures.agreement(comparison, self.name, self.condition()[1] if self.diagnosis else None)
         quarters = coverage_by_quarter(next(iter(comparison.estimates.values())), comparison.sample)

@@ -1,0 +1,1 @@
+"""What a paper needs, as files in the folder `paper` of a training or a validation."""
