@@ -11,7 +11,8 @@ from myocast.tables import Column
 from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.data.inputs import Inputs
 
-MOST_GRADES = 10  # of an ordinal that is counted; one with more is summarised as a number
+#: A column with more different values is summarised as a number.
+MOST_COUNTED = {"number": 4, "ordinal": 10, "category": np.inf}
 
 
 def patient_table(examples: Examples, inputs: Inputs, targets: Sequence[PredictionTarget]) -> pd.DataFrame:
@@ -40,11 +41,11 @@ def patient_table(examples: Examples, inputs: Inputs, targets: Sequence[Predicti
 def _lines(part: pd.DataFrame, whole: pd.DataFrame, columns: Mapping[str, Column]) -> Iterator[tuple[str, str]]:
     for name in whole.columns:
         values, column, distinct = part[name].dropna(), columns[name], np.unique(whole[name].dropna())
-        if column.kind == "category" or (column.kind == "ordinal" and len(distinct) <= MOST_GRADES):
+        if column.kind == "number" and set(distinct) <= {0, 1}:
+            yield f"{name}, n (%)", _count(int(values.sum()), len(values))
+        elif len(distinct) <= MOST_COUNTED[column.kind]:
             for value, level in zip(distinct, column.show(pd.Series(distinct)).fillna("(new)"), strict=True):
                 yield f"{name} = {cell_text(level)}, n (%)", _count((values == value).sum(), len(values))
-        elif set(distinct) <= {0, 1}:
-            yield f"{name}, n (%)", _count(int(values.sum()), len(values))
         else:
             least, lower, median, upper, most = map(cell_text, values.quantile([0, 0.25, 0.5, 0.75, 1]))
             title = f"{name} ({column.unit})" if column.unit else name
