@@ -116,7 +116,8 @@ def test_grades_need_not_be_whole_numbers_or_start_at_the_first():
     run = myocast.train(quick_study(TABLE.assign(y=grade / 2), ordinal=["y"], diagnosis={"y": ">= 0.5"}))
     assert set(myocast.predict(run, TABLE).y_grade) == {0, 0.5, 1}
     rows = run.table("predictions")
-    assert scores(run)["sensitivity"] == pytest.approx((rows.predicted[grade > 0] >= 0.25).mean())
+    assert scores(run)["sensitivity"] == pytest.approx(rows.diagnosis[grade > 0].mean())
+    assert rows.probability.mean() == pytest.approx((grade > 0).mean(), abs=0.05)
     roman = TABLE.assign(y=np.array(["II", "III", "IV"])[grade])
     assert scores(myocast.train(quick_study(roman, ordinal=["y"], task="classification")))["accuracy"] > 0.6
 

@@ -35,7 +35,7 @@ def run(tmp_path_factory):
 
 def test_columns_are_taken_by_name_and_rows_keep_their_order(run):
     predicted = myocast.predict(run, NEW)
-    assert list(predicted.columns[:5]) == ["y", "y_lower", "y_upper", "y_diagnosis", "unfamiliar"]
+    assert list(predicted.columns[:6]) == ["y", "y_lower", "y_upper", "y_diagnosis", "y_probability", "unfamiliar"]
     assert predicted.y.to_numpy() == pytest.approx(30 + 6 * NEW.x + 4 * (NEW.sex == "male"), abs=1.5)
     shuffled = NEW.iloc[::-1, ::-1].assign(extra="text", sex=NEW.sex.str.upper()).rename(columns={"x": " X "})
     pd.testing.assert_frame_equal(myocast.predict(run, shuffled)[::-1], predicted)
@@ -57,7 +57,11 @@ def test_unfamiliar_patients_are_predicted_and_flagged(run):
 def test_a_regression_is_read_at_another_limit(run):
     for limit, diagnosis in (32, None), (28, "y >= 28"):
         predicted = myocast.predict(run, cohort(50), diagnosis=diagnosis)
-        assert predicted.y_diagnosis.equals(predicted.y >= limit)
+        clear = abs(predicted.y - limit) > 2  # the noise's SD
+        assert predicted.y_diagnosis[clear].equals(predicted.y[clear] >= limit)
+        assert (
+            predicted.y_probability[predicted.y_diagnosis].min() > predicted.y_probability[~predicted.y_diagnosis].max()
+        )
 
 
 def test_a_moved_run_predicts_on_the_command_line_without_torch(run):

@@ -189,7 +189,7 @@ def test_each_visit_before_the_event_is_predicted_from_what_was_known_by_then():
 
 
 def test_the_task_conforms():
-    for check in testing.checks(Survival("t", (3.0,)), table=followed(400, censoring=0.1)[0]):
+    for check in testing.checks(Survival("time", (1.0,))):
         check()
 
 

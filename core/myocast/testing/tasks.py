@@ -7,25 +7,27 @@ import numpy as np
 import pandas as pd
 
 import myocast
-from myocast.contracts import PredictionTask
+from myocast.contracts import PredictionTarget, PredictionTask
 from myocast.runs import Run
 from myocast.testing.registering import as_table
 from myocast.testing.simulators import Suite
 
 
-def _table(estimator_task: str, rows: int = 120) -> pd.DataFrame:
-    """`y` follows `signal`. It is a positive number or, for a classifier, 0 or 1."""
+def _table(kind: type[PredictionTarget], rows: int = 120) -> pd.DataFrame:
+    """`y` follows `signal`. It is a positive number or, for a classifier, 0 or 1. An event also has a `time`."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(rows, 2)), columns=["idle", "signal"])
     y = 20 + 3 * table["signal"] + rng.normal(size=rows)
-    return table.assign(y=(y > 20).astype(int) if estimator_task == "classification" else y)
+    if kind.is_event:
+        return table.assign(y=(rng.random(rows) < 0.8).astype(int), time=np.exp((20 - y) / 3))
+    return table.assign(y=(y > 20).astype(int) if kind.estimator_task == "classification" else y)
 
 
 def task(
     component: PredictionTask, table: pd.DataFrame | None = None, target: str = "y", predictor: str = "linear"
 ) -> Suite:
     """The table's other columns must predict its `target` well. `predictor` names one that suits the task."""
-    data = _table(component.target_type.estimator_task) if table is None else table.reset_index(drop=True)
+    data = _table(component.target_type) if table is None else table.reset_index(drop=True)
 
     def train(rows: pd.DataFrame, report: bool) -> Run:
         evaluation = {"folds": 3, "inner_folds": 2, "trials": 3}

@@ -1,5 +1,6 @@
 """`validate`: a trained model on another cohort, and its recalibration there."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from myocast import runs
 from myocast.contracts import Array, PredictionTarget
 from myocast.errors import InputError, located
-from myocast.files import PathLike, write_text
+from myocast.files import PathLike
 from myocast.runs import Run, load
 from myocast.tables import UNSEEN, Source, cell_error, find_column, has_column, split_sheet, table_name
 from myocast_plugins.cohorts.data.examples import Examples
@@ -173,10 +174,10 @@ def _save_recalibrated(
 ) -> saved.Trained:
     for choice in trained.study.choices():
         writer.copy(choice.copies())
-    for place in range(len(parts)):  # the estimators stay as they are
-        files = (run.folder / saved.FOLDER / str(place)).rglob("*")
-        writer.copy({file.relative_to(run.folder).as_posix(): file for file in files if file.is_file()})
     codings, plans = map(list, zip(*parts, strict=True))
     trained = evolve(trained, description=evolve(trained.description, codings=codings, plans=plans))
-    write_text(writer.path(f"{saved.FOLDER}/{saved.FILE}"), trained.described())
+    with writer.subfolder(saved.FOLDER) as folder:
+        for place in map(str, range(len(parts))):  # the estimators stay as they are
+            shutil.copytree(run.folder / saved.FOLDER / place, folder / place)
+        (folder / saved.FILE).write_text(trained.described(), encoding="utf-8")
     return trained

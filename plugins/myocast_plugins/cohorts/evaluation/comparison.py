@@ -11,14 +11,14 @@ from attrs import frozen
 
 from myocast.components import Choice, choose
 from myocast.contracts import PredictionTarget, PredictionTask, Sample
-from myocast.files import plain, read_json, write_text
+from myocast.files import plain, read_json
 from myocast.reporting import cell_text
 from myocast.runs import Run, RunWriter
 from myocast_plugins.cohorts.evaluation.roles import ABLATION, MAIN_ROLES, STUDY
 from myocast_plugins.cohorts.evaluation.scores import Estimates, bootstrap_sample
 
 FOLDER, SUBGROUPS = "evaluation", "subgroups"
-TARGETS = f"{FOLDER}/targets.json"
+TARGETS = "targets.json"
 
 
 @frozen
@@ -96,12 +96,13 @@ def save_comparisons(writer: RunWriter, comparisons: Sequence[ModelComparison], 
         comparison.save(writer, place)
     writer.copy(task.copies())
     described = {"task": task.resolved(), "targets": [cattrs.unstructure(one.target) for one in comparisons]}
-    write_text(writer.path(TARGETS), json.dumps(plain(described), ensure_ascii=False))
+    with writer.subfolder(FOLDER) as folder:
+        (folder / TARGETS).write_text(json.dumps(plain(described), ensure_ascii=False), encoding="utf-8")
 
 
 def load_comparisons(run: Run, trust: bool) -> list[ModelComparison]:
     """Those of a run of `train` or `validate`. This imports the task, but no predictor and no featurizer."""
-    described = read_json(run.folder / TARGETS)
+    described = read_json(run.folder / FOLDER / TARGETS)
     task = choose(PredictionTask, described["task"], run.folder, saved_format=run.summary["format"])
     task.require_trust(run.folder, trust)
     targets = [cattrs.structure(target, task.component.target_type) for target in described["targets"]]

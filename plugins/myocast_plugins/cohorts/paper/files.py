@@ -7,7 +7,6 @@ import pandas as pd
 
 from myocast.contracts import Picture, Section
 from myocast.errors import InputError
-from myocast.files import write_text
 from myocast.reporting import save_pictures
 from myocast.runs import RunWriter
 from myocast.tables import Column
@@ -30,7 +29,8 @@ def save_texts(
     `kinds` says what the run is, for `tripod.checklist`.
     """
     writer.table(f"{FOLDER}/patients", patients)
-    write_text(writer.path(f"{FOLDER}/methods.txt"), methods + "\n")
+    with writer.subfolder(FOLDER) as folder:
+        (folder / "methods.txt").write_text(methods + "\n", encoding="utf-8")
     has_subgroups = f"{SUBGROUPS}.csv" in writer.summary["holds"]
     writer.table(f"{FOLDER}/tripod", tripod.checklist({*kinds, SUBGROUPS} if has_subgroups else kinds))
     _save_tables(writer, scores)
@@ -61,16 +61,16 @@ def save_figures(writer: RunWriter, sections: Sequence[Section]) -> None:
     """Each figure alone, as SVG and PDF, and a list of their captions."""
     taken: set[str] = set()
     captions = []
-    for title, picture in _pictures(sections):
-        name = _file_name(title, taken)
-        try:
-            for suffix in "svg", "pdf":
-                save_pictures([picture], writer.path(f"{FOLDER}/figures/{name}.{suffix}"))
-            captions.append(f"{name}: {title}. {picture.caption}")
-        except InputError as error:  # as on the page, a plugin's faulty figure costs no other result
-            captions.append(f"{name}: {error}")
-    if captions:
-        write_text(writer.path(f"{FOLDER}/figures/captions.txt"), "\n".join(captions) + "\n")
+    with writer.subfolder(f"{FOLDER}/figures") as folder:
+        for title, picture in _pictures(sections):
+            name = _file_name(title, taken)
+            try:
+                for suffix in "svg", "pdf":
+                    save_pictures([picture], folder / f"{name}.{suffix}")
+                captions.append(f"{name}: {title}. {picture.caption}\n")
+            except InputError as error:  # as on the page, a plugin's faulty figure costs no other result
+                captions.append(f"{name}: {error}\n")
+        (folder / "captions.txt").write_text("".join(captions), encoding="utf-8")
 
 
 def _pictures(sections: Sequence[Section]) -> Iterator[tuple[str, Picture]]:
