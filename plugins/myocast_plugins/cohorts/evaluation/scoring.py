@@ -51,7 +51,7 @@ def compare(tested: Tested, target: PredictionTarget, repeats: Sequence[Repeat])
             inside = (groups == group).to_numpy()
             models = [(own.take(inside), _study_only(estimates, inside)) for own, estimates in scored]
             part = score_table(target, models).drop(columns=["role", "model", "difference", "p"])
-            parts.append(part.assign(by=by, group=group)[["target", "by", "group", *part.columns[1:]]])
+            parts.append(part.assign(by=str(by), group=group)[["target", "by", "group", *part.columns[1:]]])
     by_group = pd.concat(parts) if parts else None
     return ModelComparison(target, sample, first.folds, patients, scored[0][1], score_table(target, scored), by_group)
 
@@ -117,7 +117,8 @@ def prediction_table(
     """The study's own predictions of one target."""
     rows, parts = np.flatnonzero(tested.examples.labelled(target)), []
     for number, repeat in enumerate(repeats):
-        keys = {"row": rows, "id": rows if tested.ids is None else tested.ids.to_numpy()[rows], "target": target.name}
+        ids = rows if tested.ids is None else tested.ids.to_numpy()[rows]
+        keys: dict[str, object] = {"row": rows, "id": ids, "target": target.name}
         if len(repeats) > 1:
             keys["repeat"] = number
         keys["fold"] = np.asarray(fold_names)[repeat.folds] if fold_names else repeat.folds

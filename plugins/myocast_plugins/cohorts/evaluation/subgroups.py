@@ -40,7 +40,7 @@ def _entries(asked: Sequence[str]) -> list[str]:
     return entries
 
 
-def _groups(cells: "pd.Series", limits: str) -> pd.Categorical:
+def _groups(cells: "pd.Series", limits: str) -> "pd.Categorical[str]":
     column = inferred(cells)
     values = column.read(cells.to_frame(), str(cells.name))
     if column.kind == "category" and limits:

@@ -1,5 +1,6 @@
 """The figures of a survival study."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -69,7 +70,7 @@ def at_horizon(sample: Sample, risk: Array, horizon: float) -> tuple[Picture, pd
     def roc(axes: "Axes") -> None:
         figures.roc_curve(axes, risk, is_case, uncensored, band=True)
 
-    draw = {
+    draw: dict[str, Callable[[Axes], None]] = {
         "ROC": roc,
         "Calibration": partial(figures.calibration_curve, table, estimator_name(outcome)),
         "Decision curve": partial(figures.decision_curve, uncensored, is_case.astype(float), risk),

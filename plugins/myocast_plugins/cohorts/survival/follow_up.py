@@ -30,7 +30,7 @@ class LifeTable:
     def of(cls, outcome: Array, weights: Array | None = None) -> "LifeTable":
         times, place = np.unique(outcome[:, 0], return_inverse=True)
         weights = np.ones(len(outcome)) if weights is None else weights
-        ended = np.array([np.bincount(place, weights * (outcome[:, 1] == cause)) for cause in range(3)])
+        ended = np.array([np.bincount(place, weights * (outcome[:, 1] == cause)) for cause in range(3)], float)
         return cls(times, ended.sum(axis=0)[::-1].cumsum()[::-1], ended)
 
     @property

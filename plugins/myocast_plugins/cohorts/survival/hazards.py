@@ -168,5 +168,5 @@ def _causes(outcome: Array) -> list[int]:
 def _edges(outcome: Array, horizons: Sequence[float], count: int) -> Array:
     """The ends of intervals with about equal numbers of events. Every horizon is one of them."""
     times = outcome[(outcome[:, 1] > 0) & (outcome[:, 0] <= max(horizons)), 0]
-    inner = np.quantile(times, np.arange(1, count) / count, method="lower") if len(times) else []
+    inner = np.quantile(times, np.arange(1, count) / count, method="lower") if len(times) else times
     return np.unique(np.append(inner, horizons))

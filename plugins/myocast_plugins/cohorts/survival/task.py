@@ -212,7 +212,7 @@ def _coded(table: pd.DataFrame, name: str, codes: Mapping[str, int]) -> Array:
     cells = labels(column).str.casefold()
     if (strange := cells.notna() & ~cells.isin(list(codes))).any():
         raise cell_error(column, int(np.argmax(strange)), f"is not one of {', '.join(codes)}")
-    return cells.map(codes).to_numpy(float)
+    return np.asarray(cells.map(codes), float)
 
 
 @frozen

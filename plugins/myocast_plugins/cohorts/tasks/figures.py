@@ -120,7 +120,7 @@ def risk_groups(risk: Array, rows: int) -> np.ndarray:
 
 
 def calibration_table(sample: Sample, observed: Array, risk: Array, groups: np.ndarray) -> pd.DataFrame:
-    rows = []
+    rows: list[list[float]] = []
     for group in np.unique(groups):
         own = groups == group
         seen = np.clip(interval(sample.mean(observed, own)), 0, 1)

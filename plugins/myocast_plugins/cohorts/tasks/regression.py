@@ -84,6 +84,9 @@ class RegressionTarget(DiagnosableTarget):
         }
         if self.has_limit and np.ptp(positive := self.class_numbers(labels)):
             probability = self._probability(errors, outputs[:, 0], features)
+            # Errors are not alike everywhere, least of all those of grades, so the known classes correct it.
+            calibration["line"] = adjustments.logistic_lines(probability[:, None], positive[:, None])
+            probability = adjustments.on_logistic_lines(probability, calibration["line"])
             calibration["threshold"] = thresholds(probability, positive)[self.threshold_rule]
             calibration["diagnosis"] = list(self.condition())
         return calibration
@@ -96,6 +99,8 @@ class RegressionTarget(DiagnosableTarget):
             below, above = np.multiply.outer(errors.bounds(self.level), errors.scale(values, features))
             if self.has_limit:
                 probability = self._probability(errors, values, features)
+                if self._is_calibrated(calibration):
+                    probability = adjustments.on_logistic_lines(probability, calibration["line"])
                 positive = 1.0 * (probability >= self._threshold(calibration))
                 estimates = estimates.assign(probability_0=1 - probability, probability_1=probability)
                 estimates["class"] = positive
@@ -112,9 +117,13 @@ class RegressionTarget(DiagnosableTarget):
         below = errors.chance_below((limit - values) / errors.scale(values, features))
         return below if sign in ("<", "<=", "≤") else 1 - below
 
+    def _is_calibrated(self, calibration: Mapping[str, Any]) -> bool:
+        """Whether the diagnosis is the study's own, and not one that `predict` was asked for."""
+        return calibration.get("diagnosis") == list(self.condition())
+
     def _threshold(self, calibration: Mapping[str, Any]) -> float:
         """At a limit that it was not chosen for, it is the share of positives: Youden's, for true probabilities."""
-        if calibration.get("diagnosis") == list(self.condition()):
+        if self._is_calibrated(calibration):
             return float(calibration["threshold"])
         return float(np.clip(self.class_numbers(np.array(calibration["percentiles"])).mean(), 0.02, 0.98))
 
