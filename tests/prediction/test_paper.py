@@ -92,6 +92,7 @@ def test_several_horizons_are_forecast_and_drawn_after_the_patients_history():
     predicted = myocast.predict(run, history).iloc[-1]
     assert predicted.y_2y == pytest.approx(history.y[3] - 4, abs=1.5)
     assert predicted.y_5y == pytest.approx(history.y[3] - 10, abs=1.5)
+    assert {"y_2y_probability", "y_5y_probability"} < set(myocast.predict(run, history, diagnosis="y < 50"))
     page = myocast.explain(run, history)
     drawn = page.table("figures/timeline")
     assert drawn.time.to_list() == [-3, -2, -1, 0, 2, 5]

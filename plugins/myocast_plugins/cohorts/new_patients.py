@@ -155,10 +155,13 @@ def _with_diagnoses(targets: list[PredictionTarget], diagnoses: list[str]) -> li
         match = CONDITION.fullmatch(text.strip())
         if not match:
             raise InputError(f"the diagnosis {text!r} must look like '{targets[0].name} >= 20'")
-        name = targets[0].name if len(targets) == 1 and not match[1] else match[1]
-        if name not in by_name:
-            raise unknown("target", name, by_name)
-        if not isinstance(target := by_name[name], RegressionTarget):
-            raise InputError("only a regression can be read at another limit. Train again, or train a regression")
-        by_name[name] = evolve(target, diagnosis=f"{match[2]} {match[3]}")
+        # A column's name stands for all of its horizons, and no name for the only column.
+        columns = {name: target.follows or name for name, target in by_name.items()}
+        asked = match[1] or (columns[targets[0].name] if len(set(columns.values())) == 1 else "")
+        if not (names := [name for name, column in columns.items() if asked in (name, column)]):
+            raise unknown("target", asked, by_name)
+        for name in names:
+            if not isinstance(target := by_name[name], RegressionTarget):
+                raise InputError("only a regression can be read at another limit. Train again, or train a regression")
+            by_name[name] = evolve(target, diagnosis=f"{match[2]} {match[3]}")
     return list(by_name.values())

@@ -68,14 +68,14 @@ def read_cohort(
         for target in targets:
             if not (study.progression and target.is_event):
                 _refuse_single_value(target, read_values(target, table, None))
+        if study.progression:
+            targets = at_each_horizon(targets, study.progression, study.task.use)
         baselines = _baselines(study, table, targets)
         with located("exclude"):
             excluded = list(matching(table, study.keys.exclude, study.keys.targets))
         special = [(id_column, "the id"), (site, "the fold column"), (weighted, "the weights")]
         barred = {name: what for name, what in special if name}
         barred |= dict.fromkeys(excluded, "excluded")
-        if study.progression:
-            targets = at_each_horizon(targets, study.progression, study.task.use)
         barred |= {find_column(table, name): "a target" for one in targets if not one.follows for name in one.sources}
         groups, columns, notes = _features(study, table, declared, barred, list(baselines))
     columns |= {target.follows: target.column for target in targets if target.follows}
@@ -179,7 +179,9 @@ def _baselines(study: PredictionStudy, table: pd.DataFrame, targets: list[Predic
     with located("baselines"):
         for name in matching(table, study.evaluation.baselines, study.keys.targets):
             if len(targets) > 1:
-                raise InputError("outside predictions are of one target, and this study has several")
+                raise InputError(
+                    "outside predictions are of one target, and this study has several targets or horizons"
+                )
             baselines[name] = targets[0].outside_estimates(table, name)
             if baselines[name].isna().all(axis=None):
                 raise InputError(f"the column {name!r} has no values")

@@ -25,7 +25,7 @@ from myocast_plugins.cohorts.data.examples import Examples
 from myocast_plugins.cohorts.learning.learner import FittedModel, Training
 from myocast_plugins.cohorts.learning.tuning import Search, Split, exceeds
 
-CLEAR_GAIN = 1.5  # standard errors, by which another encoding of the target must do better
+CLEAR_GAIN = 2  # standard errors, by which another encoding of the target must do better
 
 
 @frozen
@@ -116,7 +116,8 @@ class Procedure:
             tried = [held_out, *(other.held_out(self.predictor, params) for _, other in others)]
             errors = abs(np.array(tried) - search.observed).sum(axis=2) * weights
             best = int(errors[1:].mean(axis=1).argmin())
-            if exceeds(errors[0] - errors[1 + best], CLEAR_GAIN):
+            gains = pd.Series(errors[0] - errors[1 + best]).groupby(examples.patients[labelled]).sum()
+            if exceeds(gains.to_numpy(), CLEAR_GAIN):
                 current, search = others[best]
                 params = self.predictor.tune(search).params
                 held_out = search.held_out(self.predictor, params)  # a blend averages on the encoded scale

@@ -23,7 +23,7 @@ class Timeline(ReportSection):
         if f"{TIMELINE}.csv" not in run.summary["holds"]:
             return []
         table = run.table(TIMELINE).astype({"quantity": "str"})
-        caption = "Lines only join the points."
+        caption = "Blue is the past: measurements, or what the model predicts at each visit. Orange is the forecast."
         if table["lower"].notna().any():
             caption += " Whiskers are prediction intervals, each for its own horizon."
         quantities = list(table["quantity"].unique())
@@ -41,11 +41,14 @@ def _draw(axes: "Axes", quantity: str, table: pd.DataFrame) -> None:
     table = table.sort_values("time", kind="stable")
     past, future = table[table["series"] != FORECAST], table[table["series"] == FORECAST]
     if len(past):
-        axes.plot(past["time"], past["value"], "o-", color="C0", markersize=4, label=past["series"].iloc[0])
+        axes.plot(past["time"], past["value"], "o-", color="C0", markersize=4)
     if len(future):
         joined = pd.concat([past[-1:], future])
         axes.plot(joined["time"], joined["value"], "--", color="C1", linewidth=1)
-        axes.plot(future["time"], future["value"], "o", color="C1", markersize=4, label=FORECAST)
+        axes.plot(future["time"], future["value"], "o", color="C1", markersize=4)
         axes.vlines(future["time"], future["lower"], future["upper"], color="C1", alpha=0.5, linewidth=3)
+    if not (table["series"] == MEASURED).any():  # a risk or a probability
+        axes.update_datalim([(0, 0)])
+        axes.autoscale_view()
     axes.axvline(0, color="0.7", linewidth=1, zorder=0)
     axes.set(xlabel=table["axis"].iloc[0], title=quantity)
