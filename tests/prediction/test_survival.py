@@ -136,6 +136,15 @@ def test_an_outcome_may_be_written_in_several_ways():
 TABLE = followed(200)[0]
 
 
+@pytest.mark.parametrize("use", ["cox", "gbdt", "random-forest"])
+def test_without_a_feature_that_varies_the_risk_is_that_of_the_cohort(use):
+    table = TABLE.assign(x=1, idle=1, male=1)
+    run = myocast.train(study(table, {"folds": 2, "inner_folds": 2}, predictor={"use": use}), report=False)
+    assert myocast.predict(run, table).y_risk_3.to_numpy() == pytest.approx(
+        scores(run)["observed risk at 3"], abs=0.005
+    )
+
+
 @pytest.mark.parametrize(
     ("table", "keys", "message"),
     [

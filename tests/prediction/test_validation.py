@@ -109,6 +109,7 @@ def test_a_group_too_small_for_a_score_leaves_it_empty():
     auc = run.table("subgroups").query("metric == 'AUC'").set_index("group").value
     assert auc.isna().to_dict() == {"one": True, "rest": False, "(missing)": True}
     assert "raised" not in run.report.read_text()
+    assert "AUC undefined" in myocast.validate(model, table.assign(y=0), report=False).summary["answer"][0]
     with pytest.raises(myocast.InputError, match="none of the model's classes: 0, 1"):
         myocast.validate(model, table.assign(y=table.y + 1))
 

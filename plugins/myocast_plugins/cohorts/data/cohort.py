@@ -79,6 +79,8 @@ def read_cohort(
         barred |= {find_column(table, name): "a target" for one in targets if not one.follows for name in one.sources}
         groups, columns, notes = _features(study, table, declared, barred, list(baselines))
     columns |= {target.follows: target.column for target in targets if target.follows}
+    if study.progression and study.progression.horizons and targets[0].is_event:
+        notes.append(f"The task {study.task.use} has its own horizons, so that of [progression] pairs no visits.")
     if id_column and not study.keys.id:
         notes.append(f"The column {id_column!r} is taken as the patient's id.")
     if not id_column:

@@ -17,8 +17,6 @@ from myocast_plugins.cohorts.visits.times import years
 def at_each_horizon(targets: Sequence[PredictionTarget], settings: Progression, task: str) -> list[PredictionTarget]:
     """The targets of a progression study. With several horizons, each gets a target of its own, such as "LVEF_5y"."""
     if all(target.is_event for target in targets):
-        if settings.horizons or settings.tolerance is not None:
-            raise InputError(f"the task {task} has its own horizons. Leave horizon and tolerance out of [progression]")
         return [target.in_years() for target in targets]
     if any(target.sources != (target.name,) for target in targets):
         raise InputError(f"[progression] follows one column over time, and the task {task} reads several")

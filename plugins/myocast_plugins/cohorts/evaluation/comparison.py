@@ -112,7 +112,7 @@ def load_comparisons(run: Run, trust: bool) -> list[ModelComparison]:
 def with_interval(score: "pd.Series") -> str:
     """A row of the scores as text, such as "4.21 (3.8 to 4.7)"."""
     decimals = 3 if abs(score["upper"]) > 0.01 else 9
-    value, low, high = (cell_text(round(score[name], decimals)) for name in ("value", "lower", "upper"))
+    value, low, high = (cell_text(round(score[name], decimals) + 0.0) for name in ("value", "lower", "upper"))
     return f"{value} ({low} to {high})" if low else value
 
 

@@ -42,7 +42,7 @@ def interval(statistic: Array) -> tuple[float, float, float]:
     """A statistic's value, and the ends of its 95% percentile interval."""
     resampled = statistic[1:][np.isfinite(statistic[1:])]
     low, high = np.quantile(resampled, [0.025, 0.975]) if len(resampled) else (np.nan, np.nan)
-    return float(statistic[0]), float(low), float(high)
+    return float(statistic[0]) if np.isfinite(statistic[0]) else np.nan, float(low), float(high)
 
 
 def score_table(target: PredictionTarget, repeats: Sequence[tuple[Sample, Estimates]]) -> pd.DataFrame:

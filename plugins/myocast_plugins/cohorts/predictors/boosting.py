@@ -79,8 +79,10 @@ class Trees(BaseEstimator):  # type: ignore[misc]
         if self.task == SURVIVAL:  # the labels are times and event indicators, and the output is a log hazard ratio
             if "objective" in params:
                 raise InputError("params: for survival the objective is Cox's partial likelihood, and cannot be set")
-            params |= {"objective": "none", "feature_pre_filter": False}
-            gradients, labels = RiskSets.of(labels, sample_weight).gradients, labels[:, 1]
+            if np.ptp(inputs, axis=0).any():  # or else LightGBM fails with an objective of ours
+                params |= {"objective": "none", "feature_pre_filter": False}
+                gradients = RiskSets.of(labels, sample_weight).gradients
+            labels = np.zeros(len(labels))
 
         def grown(values: Array, count: int, **changes: Any) -> Any:
             data = lightgbm.Dataset(

@@ -26,7 +26,7 @@ MOST_TABLE_ROWS = 150
 def headline(comparison: ModelComparison) -> str:
     target, main = comparison.target, comparison.main_metric
     scores = [
-        f"{metric_label(metric)} {with_interval(score)}"
+        f"{metric_label(metric)} {with_interval(score) or 'undefined'}"
         for metric in target.headline_metrics or comparison.own_scores
         if (score := comparison.score(metric)) is not None
     ]

@@ -10,6 +10,7 @@ from attrs import Factory, evolve, frozen
 from myocast.contracts import Array, Comparison, PredictionTarget, PredictionTask, Sample, Section
 from myocast.errors import InputError, unknown
 from myocast.options import option
+from myocast.reporting import cell_text
 from myocast.tables import Column, cell_error, find_column, labels, texts
 from myocast_plugins.cohorts.survival import figures
 from myocast_plugins.cohorts.survival.follow_up import CENSORED, COMPETING, EVENT, known_status, pseudo_values
@@ -161,8 +162,8 @@ class SurvivalTarget(PredictionTarget):
 
     def remarks(self, scores: Mapping[str, float]) -> list[str]:
         return [
-            f"By {self._span(horizon)}: AUC {scores[f'AUC at {horizon:g}']:.3f}, and a mean predicted risk of"
-            f" {scores[f'predicted risk at {horizon:g}']:.1%} where {observed:.1%} is observed."
+            f"By {self._span(horizon)}: AUC {cell_text(scores[f'AUC at {horizon:g}']) or 'undefined'}, and a mean"
+            f" predicted risk of {scores[f'predicted risk at {horizon:g}']:.1%} where {observed:.1%} is observed."
             if np.isfinite(observed := scores[f"observed risk at {horizon:g}"])
             else f"No patient is followed to {self._span(horizon)}."
             for horizon in self.horizons
