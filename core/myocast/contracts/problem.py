@@ -83,6 +83,14 @@ class Range:
         """The prior's log density over the shares, up to a constant."""
         return np.zeros_like(shares) if self.sd is None else -0.5 * self._score(shares) ** 2
 
+    @property
+    def log_mass(self) -> float:
+        """That constant: the logarithm of the integral of exp(`log_prior`) over the shares."""
+        if self.sd is None:
+            return 0.0
+        width = np.ptp(self._score(np.array([0.0, 1.0])))
+        return float(np.log(math.sqrt(2 * math.pi) * np.ptp(self._tail()[1]) / width))
+
     def probability(self, shares: Array) -> Array:
         """The prior's mass below these shares."""
         if self.sd is None:

@@ -43,6 +43,14 @@ def likelihood(component: Likelihood) -> list[Callable[[], None]]:
             for widening in 1, 1.5, 10:
                 assert (component.log_density(OBSERVED, simulated, widening * SD) <= bound + 1e-9).all()
 
+    def has_tails_that_agree_with_its_density() -> None:
+        if type(component).log_tail is not Likelihood.log_tail:
+            step, side = 1e-3 * SD, np.ones(len(SD))
+            below, above = (np.exp(component.log_tail(OBSERVED, simulated, SD, sign * side)) for sign in (-1, 1))
+            assert_allclose(below + above, 1, atol=1e-6, err_msg="the two tails must add up to 1")
+            slope = (np.exp(component.log_tail(OBSERVED + step, simulated, SD, -side)) - below) / step
+            assert_allclose(slope * SD, np.exp(component.log_density(OBSERVED, simulated, SD)) * SD, atol=0.01)
+
     def leaves_its_input_alone() -> None:
         given = OBSERVED.copy(), simulated.copy(), SD.copy()
         component.log_density(*given)
@@ -55,5 +63,6 @@ def likelihood(component: Likelihood) -> list[Callable[[], None]]:
         prefers_a_close_simulation,
         takes_an_sd_for_each_row,
         stays_below_its_upper_bound,
+        has_tails_that_agree_with_its_density,
         leaves_its_input_alone,
     ]

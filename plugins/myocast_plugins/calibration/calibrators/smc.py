@@ -12,6 +12,7 @@ from myocast.contracts import Array, Bench, Box, Calibration, Calibrator, Sectio
 from myocast.errors import InputError, NoResult, unknown
 from myocast.options import option
 from myocast_plugins.calibration.calibrators.error_scale import ScaledErrors
+from myocast_plugins.calibration.calibrators.evidence import log_integral
 from myocast_plugins.calibration.calibrators.mcmc import Particles, mcmc_moves
 from myocast_plugins.calibration.calibrators.runs import Runs, check_budget, unit_table, worst_misfits
 from myocast_plugins.calibration.designs import sobol_points, spread_out
@@ -35,8 +36,7 @@ Evaluate = Callable[[Array], Array]
 class Tempered(NamedTuple):
     particles: Particles
     steps: pd.DataFrame
-    log_evidence: float  # of the stage's new observations, given the earlier ones
-    variance: float  # of that estimate
+    particles_at: Callable[[Array], Particles]  # further points, with the same density
 
 
 @frozen
@@ -86,11 +86,7 @@ class SequentialMonteCarlo(Calibrator):
         points, values = chosen.points, chosen.values[:, : len(stage.outputs)]
         scales = errors.draw_scales(*sampler.observed_values(chosen.values), bench.rng("error scale"))
         notes = _misfit_notes(stage, pd.DataFrame(values, columns=stage.outputs), float(np.median(scales)))
-        before = stage.earlier.figures if stage.earlier else {"log_evidence": 0, "log_evidence_error": 0}
-        figures = {
-            "log_evidence": before["log_evidence"] + tempered.log_evidence,
-            "log_evidence_error": float(np.sqrt(before["log_evidence_error"] ** 2 + tempered.variance)),
-        }
+        figures = sampler.evidence(tempered)
         if self.error_scale:
             lower, figures["error_scale"], upper = np.quantile(scales, [0.05, 0.5, 0.95]).tolist()
             notes.append(
@@ -161,9 +157,11 @@ class Sampler:
             prior = sum(span.log_prior(points[:, axis]) for axis, span in enumerate(run.stage.box.values()))
             return Particles(points, prior + earlier + inverse_temperature * new, values)
 
+        def evaluated(points: Array) -> Particles:
+            return particles_at(points, evaluate(points))
+
         points, values = self.start, evaluate(self.start)
         steps: list[dict[str, float]] = []
-        log_evidence, variance = float(self.errors.bounds[self.matched :].sum()), 0.0
         while inverse_temperature < 1:
             log_likelihood = self.log_likelihoods(values)[1]
             finite = log_likelihood[np.isfinite(log_likelihood)]
@@ -178,20 +176,26 @@ class Sampler:
             inverse_temperature = 1.0 if increment == remaining else inverse_temperature + increment
             bench.say(f"{label}inverse temperature {inverse_temperature:.2g}")
             weights = np.exp(increment * (log_likelihood - finite.max()))
-            log_evidence += np.log(weights.mean()) + increment * finite.max()
-            variance += 1 / effective_size(weights) - 1 / len(points)
             rng = bench.rng("temperature", label, len(steps))
             rows = resampled(weights, len(points), rng)
             particles = mcmc_moves(
                 particles_at(points[rows], values[rows]),
-                lambda proposals: particles_at(proposals, evaluate(proposals)),
+                evaluated,
                 rng,
                 decorrelation=0.9 if inverse_temperature == 1 else 0.7,
                 highest=0 if self.errors.is_bounded else np.inf,
             )
             points, values = particles.points, particles.values
             steps.append({"inverse temperature": inverse_temperature, "effective sample size": effective_size(weights)})
-        return Tempered(particles, pd.DataFrame(steps), log_evidence, variance)
+        return Tempered(particles, pd.DataFrame(steps), evaluated)
+
+    def evidence(self, tempered: Tempered) -> dict[str, float]:
+        """Of all observations so far, as entries of the summary. None if it cannot be estimated."""
+        log_total, error = log_integral(
+            tempered.particles, lambda points: tempered.particles_at(points).log_density, self.run.bench.rng("evidence")
+        )
+        log_evidence = log_total + self.errors.bounds.sum() - sum(span.log_mass for span in self.run.stage.box.values())
+        return {"log_evidence": float(log_evidence), "log_evidence_error": error} if np.isfinite(log_evidence) else {}
 
     def observed_values(self, values: Array) -> tuple[Array, Array | None]:
         """Of what an `Evaluate` gave: the observed outputs, and any variances of theirs."""
