@@ -6,7 +6,6 @@ from scipy import stats
 
 import myocast
 from helpers import observed, study_of
-from myocast_plugins.calibration.sensitivity.calibrated import explain_run
 
 NORMAL = {"range": [-12, 12], "prior": "normal", "mean": 0, "sd": 2}
 SMC = {"use": "smc", "particles": 2048, "draws": 1024}
@@ -42,8 +41,16 @@ def test_the_evidence_of_a_gaussian_problem_in_one_stage_or_two():
     study["stage"].append({"name": "more", "observations": observed(v=(-1, 0.2))})
     staged = myocast.calibrate(study, report=False)
     table = myocast.compare([joint, staged])
-    assert table.log_evidence.tolist() == pytest.approx([exact, exact], abs=0.2)
-    assert table.error.between(0.02, 0.1).all()
+    assert table.log_evidence.tolist() == pytest.approx([exact, exact], abs=0.05)
+    assert table.error.between(0.002, 0.05).all()
+
+
+def test_the_evidence_counts_both_of_two_peaks_and_no_failed_run():
+    def folded(table):
+        return {"y": table.a.abs().where(table.a < 8)}
+
+    run = fit(folded, {"a": [-10, 10]}, observed(y=(3, 0.1)), particles=512, draws=8)
+    assert run.summary["stages"][0]["log_evidence"] == pytest.approx(np.log(2 / 20), abs=0.15)
 
 
 def test_the_evidence_picks_the_true_growth_law():
@@ -128,9 +135,7 @@ def test_the_ranking_of_measurements_agrees_with_refitting():
 
 def test_a_calibrated_runs_uncertainty_comes_from_what_the_data_left_open():
     run = fit(plane, {"a": NORMAL, "b": NORMAL}, observed(v=(1, 0.3)))
-    shares = (
-        explain_run(run, None, {"outputs": "goal"}, True, False, 1, None).table("sources").set_index("parameter").share
-    )
+    shares = myocast.explain(run, options={"outputs": "goal"}, trust=True).table("sources").set_index("parameter").share
     variances = np.array([1 / (1 / 4 + 1 / 0.09), 0.09 * 4])  # under the prior, `a` would explain 92%
     assert shares[["a", "b"]].tolist() == pytest.approx(variances / variances.sum(), abs=0.06)
 

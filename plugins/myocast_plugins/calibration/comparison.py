@@ -46,4 +46,5 @@ def compare(runs: Iterable[PathLike | Run]) -> pd.DataFrame:
 def _different(one: pd.DataFrame, other: pd.DataFrame) -> list[str]:
     """The labels that only one table has, or whose values differ."""
     one, other = one.align(other)
-    return one.index[~np.isclose(one, other, rtol=1e-9, atol=1e-12).all(axis=1)].tolist()
+    same = np.isclose(one, other, rtol=1e-9, atol=1e-12)
+    return [label for label, row in zip(one.index, same, strict=True) if not row.all()]

@@ -18,6 +18,7 @@ DIFFERENCE = 0.25  # of a prior's SD: wide, so that a solver's noise and kinks d
 DAMPINGS = (0, 1, 4, 16, 64, 400, 10_000)
 LEAST_GAIN = 0.05  # in the sum of squares; less ends the search
 STARTS = 32
+MOST_LISTED = 60  # misfits in the report
 REFINEMENTS = 6  # steps of each draw
 
 
@@ -82,12 +83,16 @@ class LeastSquares(Calibrator):
         if missed := worst_misfits(pd.Series(misfits, stage.observations.index)):
             notes.append(f"The best fit misses {missed}.")
         fit = pd.DataFrame({"observation": stage.observations.index, "misfit in SD": misfits})
+        remarks = run.account()
+        if len(fit) > MOST_LISTED:
+            remarks.append(f"The {MOST_LISTED} largest of {len(fit)} misfits:")
+            fit = fit.sort_values("misfit in SD", key=abs, ascending=False).head(MOST_LISTED)
         return Calibration(
             table.iloc[1:].reset_index(drop=True),
             MEANING,
             figures={"sum_of_squares": float((misfits**2).sum()), "failed_simulations": run.failed},
             notes=notes,
-            sections=[Section("The best fit", [*run.account(), fit])],
+            sections=[Section("The best fit", [*remarks, fit])],
             tables={"best": table.iloc[:1].drop(columns="verified")},
         )
 

@@ -28,6 +28,7 @@ FEWEST_SAMPLES, MOST_SAMPLES = 3, 4000
 MOST_CYCLES = 20
 CORRELATION_LENGTHS = 10  # in a recording, unless their length is given
 MOST_MODES = 201
+FIRST_MODE = "[1]"  # in its label
 
 
 @frozen
@@ -135,7 +136,7 @@ def _columns(table: pd.DataFrame, keys: CurveKeys) -> tuple[str, pd.DataFrame]:
     if table.empty:
         raise InputError("it has no rows")
     found = pd.DataFrame({name: numbers(table, name) for name in (clocks[0], *keys.sd)})
-    if (wrong := np.isinf(found).any(axis=1) | found[clocks[0]].isna()).any():
+    if (wrong := found.abs().eq(math.inf).any(axis=1) | found[clocks[0]].isna()).any():
         raise InputError(f"{row_name(table, int(np.argmax(wrong)))} lacks its {clocks[0]}, or has an infinite value")
     if clocks[0] == PHASE and found[PHASE].abs().max() > MOST_CYCLES:
         raise InputError(f"phase reaches {found[PHASE].abs().max():g}, but a whole cycle is 1. Is it in percent?")

@@ -29,7 +29,7 @@ class WithCurves(Simulator):
             if asked:
                 found = match(self.original, table, recording)
                 modes = np.hstack([found.samples[signal] @ curve.modes for signal, curve in recording.curves.items()])
-                values[np.ix_(found.ran, list(asked.values()))] = modes[:, list(asked)]
+                values[np.flatnonzero(found.ran)[:, None], list(asked.values())] = modes[:, list(asked)]
                 status[~found.ran] = f"no traces: the simulation failed for {recording.name}"
         if columns:
             plain = run_here(self.original, table, list(columns))

@@ -20,6 +20,7 @@ from myocast_plugins.calibration.sensitivity.narrowing import share_removed_by_k
 
 FEWEST_DRAWS = 32
 MOST_NAMED = 4  # parameters in the answer, for each output
+LEAST_NAMED = 0.05  # a smaller share may be chance
 SOURCES = "sources"  # the table's name
 
 
@@ -112,21 +113,20 @@ def explain_run(
         )
         shares = shares.loc[shares.max(axis=1).sort_values(ascending=False).index].rename_axis("parameter")
         writer.table(SOURCES, shares.reset_index().melt("parameter", var_name="output", value_name="share"))
-        leading = {
-            name: ", ".join(f"{parameter} {share:.0%}" for parameter, share in own.nlargest(MOST_NAMED).items())
-            for name, own in shares.items()
-        }
-        answer = [
-            f"The SD of {name} is {cell_text(float(values[name].std()))}. Knowing one parameter would remove"
-            f" this share of its variance: {leading[name]}."
-            for name in shares
-        ]
+        answer = [_sources_in_words(name, float(values[name].std()), shares[name]) for name in outputs]
         caution = "Calibrated parameters are correlated, so their shares overlap and need not add up to 1."
         section = Section("Shares of each output's variance", [caution, shares.reset_index()], Section.RESULTS)
         if request.study.tables.note:
             notes.append(request.study.tables.note)
         writer.finish("Where the uncertainty comes from", answer, notes=notes, sections=[section], report=report)
     return load(writer.folder)
+
+
+def _sources_in_words(output: str, sd: float, shares: "pd.Series[float]") -> str:
+    leading = shares[shares >= LEAST_NAMED].nlargest(MOST_NAMED)
+    listed = ", ".join(f"{parameter} {share:.0%}" for parameter, share in leading.items())
+    sources = f"Knowing one parameter would remove this share of its variance: {listed}."
+    return f"The SD of {output} is {cell_text(sd)}. {sources if listed else 'No one parameter explains much of it.'}"
 
 
 def _simulated(

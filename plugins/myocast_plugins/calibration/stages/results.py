@@ -10,11 +10,13 @@ from attrs import evolve, frozen
 from myocast import names, runs
 from myocast.contracts import Calibration, NothingFits, Section, Stage
 from myocast.reporting import cell_text, sections_or_fault
+from myocast_plugins.calibration.curves.recordings import FIRST_MODE
 from myocast_plugins.calibration.curves.residuals import RESIDUALS, curve_notes, curve_tables
 from myocast_plugins.calibration.groups import Group
 from myocast_plugins.calibration.observables import needed_outputs
 from myocast_plugins.calibration.report.curves import CURVES, curves_table
 from myocast_plugins.calibration.stages.workspace import Workspace
+from myocast_plugins.calibration.study import Study
 
 
 @frozen
@@ -39,13 +41,19 @@ class FinishedStage:
             **self.result.figures,
         }
 
-    def headline(self) -> str:
+    def headline(self, study: Study) -> str:
+        labels = self.stage.observations.index
+        modes = labels.isin([label for spec in study.stages for label in spec.modes])
+        fitted = f"{len(labels)} observations"
+        if modes.any():
+            curves = labels[modes].str.contains(FIRST_MODE, regex=False).sum()
+            fitted = f"{(~modes).sum()} observations and {curves} curves"
         fraction = self.result.plausible_fraction
         share = "" if fraction is None else f" The plausible share of the ranges is {fraction:.2g}."
         if "log_evidence" in (figures := self.result.figures):
             share += f" The log evidence is {figures['log_evidence']:.2f} ± {figures['log_evidence_error']:.2f}."
         return (
-            f"Stage {self.stage.name}: {len(self.draws)} draws for {len(self.stage.observations)} observations,"
+            f"Stage {self.stage.name}: {len(self.draws)} draws for {fitted},"
             f" from {self.simulations:,} simulations.{share}"
         )
 
@@ -70,10 +78,13 @@ def finish_calibration(
         sections += [evolve(section, position=Section.ANSWER) for section in failure.sections]
         entries = {"status": runs.NO_RESULT, "reason": str(failure)}
     if finished:
-        sections.append(Section("Answer", [finished[-1].result.meaning], Section.ANSWER))
+        meaning = finished[-1].result.meaning
+        if any(spec.modes for spec in space.study.stages[: len(finished)]):
+            meaning += " Errors along a curve are taken to be correlated."
+        sections.append(Section("Answer", [meaning], Section.ANSWER))
         sections += _simulate_for_report(space, finished[-1])
         notes += _save_fitted_curves(space, finished[-1])
-        entries["meaning"] = finished[-1].result.meaning
+        entries["meaning"] = meaning
     for each in finished:
         name = each.stage.name
         notes += [f"Stage {name}: {note}" if len(finished) > 1 else note for note in each.notes()]
@@ -81,7 +92,7 @@ def finish_calibration(
         sections += [evolve(section, title=f"{section.title} ({name})") for section in own]
     if space.study.tables.note:
         notes.append(space.study.tables.note)
-    answer = [each.headline() for each in finished] + ([] if failure else space.resumption)
+    answer = [each.headline(space.study) for each in finished] + ([] if failure else space.resumption)
     space.writer.finish(
         "Calibration", answer, notes=notes, sections=sections, settings=space.settings, report=report, **entries
     )
