@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import myocast
+from helpers import DATA, needs_real_data
 from myocast.contracts import Quantity, Simulator
 from myocast.testing.registering import as_table
 
@@ -134,3 +135,27 @@ def test_a_curve_that_the_model_cannot_follow_is_named():
 def test_a_bad_recording_is_refused(change, keys, complaint):
     with pytest.raises(myocast.InputError, match=complaint):
         fit([{"data": change(loop()), "sd": SD, **keys}])
+
+
+def test_the_resynchronisation_example_finds_the_block_and_the_infarct_and_paces_away_from_it():
+    folder = myocast.example("resynchronisation")
+    run = myocast.calibrate(folder / "study.toml", options={"calibrator.draws": 16}, report=False)
+    medians = run.draws().median()
+    assert medians.lbbb == pytest.approx(95, abs=5)
+    assert sorted(medians.filter(like="sf_act_p").loc[lambda strength: strength < 0.035].index) == [
+        "sf_act_p10",
+        "sf_act_p4",
+    ]
+    asked = {"scenario": "pace:t_pace_p{site}@0=120", "sweep": {"site": [10, 12]}, "best": "highest LVMaxdP@0"}
+    best = myocast.forecast(run, outputs=["LVMaxdP"], report=False, **asked).table("best").set_index("scenario")
+    assert best.chance_best["pace site=12"] > 0.9
+
+
+@needs_real_data
+def test_a_patients_right_ventricular_pressure_is_followed():
+    rows = pd.read_csv(DATA / "curves" / "rv-pressure.csv").query("id == 'rTOF2'")
+    curve = {"data": {"phase": rows.pct_RR / 100, "p_rv": rows.RVP_mmHg}, "sd": {"p_rv": 3}}
+    vary = {"sbv": [600, 2500], "rap": [0.02, 1], "cap": [0.5, 6], "sf_act_rfw": [0.03, 0.25], "tad": [300, 700]}
+    assert fit([curve], LEAST_SQUARES | {"draws": 16}, vary=vary).table("residuals").rms[0] < 0.1 * np.ptp(
+        rows.RVP_mmHg
+    )

@@ -30,8 +30,8 @@ def test_the_indices_agree_with_the_loop():
     relaxing = beat[beat.time.between(found.AVC, found.MVO)]
     assert found.LVTau == pytest.approx(-1 / np.polyfit(relaxing.time, np.log(relaxing.p_lv), 1)[0], rel=0.1)
     assert found.RVCoupling == pytest.approx(found.RVSV / found.RVESV)
-    assert found.SVR == pytest.approx((0.961 + 0.0416) * 1000 / 60, rel=0.01)
-    assert found.PVR == pytest.approx((0.057 + 0.015) * 1000 / 60, rel=0.01)
+    assert found["SVR"] == pytest.approx((0.961 + 0.0416) * 1000 / 60, rel=0.01)
+    assert found["PVR"] == pytest.approx((0.057 + 0.015) * 1000 / 60, rel=0.01)
     assert heart(["LVEes"], "human", sf_act=0.1).LVEes > 1.1 * found.LVEes
     assert heart(["LVEed"], "human", c4=10).LVEed > 1.1 * found.LVEed
 

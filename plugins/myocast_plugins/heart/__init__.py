@@ -78,6 +78,11 @@ def myocast_examples() -> list[Component]:
             "Estimate mPAP from MRI and waveforms, on a simulated cohort",
         ),
         Component(
+            "resynchronisation",
+            f"{__name__}:examples/resynchronisation",
+            "Fit strain curves and choose a pacing site and delay, for one simulated patient",
+        ),
+        Component(
             "mitral-repair",
             f"{__name__}:examples/mitral-repair",
             "Compare early, late and no valve repair for one simulated patient",
