@@ -1,5 +1,6 @@
 """Each page in Chromium: its numbers are the command line's, and it keeps its state."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ from helpers import cli
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 AWKWARD = '<img src="x" onerror="document.title=1"> {{7*7}}'
-PATIENCE = 120_000  # ms, for a loaded machine
+PATIENCE = 1000 * float(os.environ.get("BROWSER_PATIENCE", 120))  # ms, for a loaded machine
 expect.set_options(timeout=PATIENCE)
 TANK = f"""
 import numpy as np, pandas as pd, myocast

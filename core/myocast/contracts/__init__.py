@@ -26,7 +26,7 @@ from myocast.contracts.section import Note, Picture, ReportSection, Section
 from myocast.contracts.selector import Selector
 from myocast.contracts.simulator import OK, Quantity, Simulator, look_up
 from myocast.contracts.task import Comparison, PredictionTarget, PredictionTask, Sample
-from myocast.contracts.view import Case, Chart, Control, Drawing, Event, Form, Line, Outline, Reading, View
+from myocast.contracts.view import Case, Chart, Control, Drawing, Event, Field, Form, Line, Outline, Reading, View
 from myocast.tables.columns import Column
 
 __all__ = [
@@ -52,6 +52,7 @@ __all__ = [
     "Explanation",
     "Features",
     "Featurizer",
+    "Field",
     "FittedEmulator",
     "Form",
     "InnerFolds",

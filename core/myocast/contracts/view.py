@@ -111,24 +111,40 @@ class Drawing(NamedTuple):
     span: float = 0
 
 
+class Field(NamedTuple):
+    """A box of a form, which fills one `column` of a table.
+
+    It takes a number from `low` to `high` in `unit`, which is divided by `factor`. If it has a `pattern`, it takes
+    text that matches that regular expression instead, in upper or lower case, and `unit` says what to type.
+    """
+
+    column: str
+    label: str
+    unit: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    factor: float = 1
+    pattern: str | None = None
+
+
 class Form(NamedTuple):
-    """Measurements that a user types in, for a featurizer that can save its fit as a run.
+    """Measurements that a user types in, a row for each report, for a featurizer that can save its fit as a run.
 
     Attributes
     ----------
-    featurizer, options : as for `myocast.features`.
-    fields : a column of the table for each, which is named by `output` and typed in the reading's unit. A value
-        outside its `usual` range is refused.
+    featurizer : its name.
+    fields : the boxes of one report.
     example : a simulated subject's table, as the text of a CSV file.
-    estimates : from the one row that the featurizer returns to the table that is shown.
-    events : from the table that was fitted to the time line that the subject's forecast starts with.
+    estimates : from the last row that the featurizer returns to the table that is shown.
+    options : from the typed table to the featurizer's options.
+    events : from the typed table to the time line that the subject's forecast starts with.
     """
 
     featurizer: str
-    options: Mapping[str, Any]
-    fields: Sequence[Reading]
+    fields: Sequence[Field]
     example: str
     estimates: Callable[["pd.Series[Any]"], pd.DataFrame]
+    options: Callable[[pd.DataFrame], Mapping[str, Any]] = lambda table: {}
     events: Callable[[pd.DataFrame], Sequence[Event]] = lambda table: ()
 
 
@@ -186,6 +202,14 @@ class View:
     def followed(self, simulator: Simulator) -> Sequence[str]:
         """The outputs that are first shown over time."""
         return [reading.output for reading in self.readings(simulator)[:4]]
+
+    def observed(self, observations: pd.DataFrame) -> pd.DataFrame:
+        """The points to draw for a run's `observations`, which have `mean` and `sd` by name.
+
+        The result also has the columns `output` and `day`, which is NaN at baseline and may be negative.
+        """
+        split = [names.split(name) for name in observations.index]
+        return observations.assign(output=[base for base, _ in split], day=np.array([day for _, day in split], float))
 
     def form(self) -> Form | None:
         """The third page, or None for none."""

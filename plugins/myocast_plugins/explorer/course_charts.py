@@ -23,19 +23,17 @@ def band_chart(reading: Reading, outcomes: pd.DataFrame, observed: pd.DataFrame,
     """An output's median and band under each scenario. The baseline is drawn just before day 0."""
     label, unit = time_axis(last_day)
 
-    def own(table: pd.DataFrame) -> pd.DataFrame:
-        return table.loc[np.array([names.split(name)[0] == reading.output for name in table.index], bool)]
-
-    def times(table: pd.DataFrame) -> list[float]:
-        return [(-0.03 * last_day if day is None else day) / unit for _, day in map(names.split, table.index)]
+    def times(days: "pd.Series[float]") -> "pd.Series[float]":
+        return days.fillna(-0.03 * last_day) / unit
 
     lines = []
-    for scenario, rows in own(outcomes.set_index("output")).groupby("scenario"):
+    split = pd.DataFrame(map(names.split, outcomes["output"]), columns=["base", "day"]).astype({"day": float})
+    for scenario, rows in outcomes.join(split)[split["base"] == reading.output].groupby("scenario"):
         median, lower, upper = (reading.factor * rows[["median", "lower", "upper"]].to_numpy()).T
-        lines.append(Line(str(scenario), times(rows), median, STYLES[str(scenario)], (lower, upper)))
-    if len(seen := own(observed)):
+        lines.append(Line(str(scenario), times(rows["day"]), median, STYLES[str(scenario)], (lower, upper)))
+    if len(seen := observed[observed["output"] == reading.output]):
         mean, sd = (reading.factor * seen[["mean", "sd"]].to_numpy(float)).T
-        lines.append(Line("seen ± SD", times(seen), mean, band=(mean - sd, mean + sd), marks=True))
+        lines.append(Line("seen ± SD", times(seen["day"]), mean, band=(mean - sd, mean + sd), marks=True))
     return Chart(reading.label, label, reading.unit, lines)
 
 

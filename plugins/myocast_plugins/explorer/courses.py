@@ -1,5 +1,6 @@
 """Many draws over time, under each scenario. The statistics are those of `forecast`."""
 
+import re
 import shlex
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -93,7 +94,7 @@ def follow(
     words = ["--days", ",".join(f"{day:g}" for day in days), "--outputs", ",".join(wanted)]
     if isinstance(source, Draws):
         inputs = source.request.inputs
-        results = _forecast(source, scenarios, wanted, days, private)
+        results, caveats = _forecast(source, scenarios, wanted, days, private)
         command = _forecast_command(source, scenarios, words)
     else:
         draws = own_draws(source)
@@ -104,6 +105,7 @@ def follow(
             name: myocast.simulate(table, days=days, outputs=wanted, **source.arguments(settings))
             for name, settings in every.items()
         }
+        caveats = [text[0].upper() + text[1:] for text in source.simulator.caveats(inputs, days, [])]
         words += [] if table is None else ["--table", DRAWS_FILE]
         command = "\n".join(source.command(every[name], *words, "--out", f"{name}.csv") for name in every)
     notes = [
@@ -114,11 +116,7 @@ def follow(
     ]
     if all(result[wanted].isna().all(axis=None) for result in results.values()):
         raise NoResult(notes[0])
-    caveats = source.simulator.caveats(
-        inputs, days, list(source.request.draws.columns) if isinstance(source, Draws) else []
-    )
-    notes += [caveat[0].upper() + caveat[1:] for caveat in caveats]
-    return Course(source.bound, inputs, scenarios, results, outputs, days, command, notes)
+    return Course(source.bound, inputs, scenarios, results, outputs, days, command, [*notes, *caveats])
 
 
 def outputs_given(source: Model | Draws) -> list[str]:
@@ -136,9 +134,10 @@ def own_draws(model: Model) -> pd.DataFrame:
 
 def _forecast(
     draws: Draws, scenarios: Mapping[str, Settings], outputs: Sequence[str], days: Sequence[float], private: Path
-) -> dict[str, pd.DataFrame]:
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Each scenario's results, and the study's note and the simulator's caveats."""
     with tempfile.TemporaryDirectory(dir=private) as folder:
-        table = myocast.forecast(
+        run = myocast.forecast(
             draws.request.source,
             days,
             out=Path(folder, "forecast"),
@@ -147,8 +146,15 @@ def _forecast(
             scenario=scenarios,
             trust=draws.trust,
             report=False,
-        ).table("forecast")
-    return {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("scenario", sort=False)}
+        )
+        table = run.table("forecast")
+    caveats: dict[str, list[str]] = {}  # the scenarios that have each
+    for line in run.summary["answer"]:
+        if match := re.fullmatch(r"Under (\w+), (.+)", line):
+            caveats.setdefault(match[2], []).append(match[1])
+    notes = [draws.request.study.tables.note, *(f"Under {' and '.join(own)}, {text}" for text, own in caveats.items())]
+    results = {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("scenario", sort=False)}
+    return results, [note for note in notes if note]
 
 
 def _forecast_command(draws: Draws, scenarios: Mapping[str, Settings], words: Sequence[str]) -> str:

@@ -33,7 +33,7 @@ class OneSubject:
                 button("Forget everything", self.forget)
             self.problem = alert()
             with ui.expansion("Paste a table").props("dense").classes("paste"):
-                header = ", ".join(field.output for field in form.fields)
+                header = ", ".join(field.column for field in form.fields)
                 ui.label(f"A line of names, then a line for each report, in the units above. Names: {header}")
                 self.pasted = ui.textarea("Table").props("outlined dense rows=3 spellcheck=false")
                 with box("buttons"):
@@ -55,9 +55,9 @@ class OneSubject:
                     for field in self.form.fields:
                         typed = ui.input(
                             f"{field.label} ({field.unit})".removesuffix(" ()"),
-                            value=report.get(field.output, ""),
+                            value=report.get(field.column, ""),
                             validation=partial(fitting.fault, field),
-                            on_change=partial(self.type, report, field.output),
+                            on_change=partial(self.type, report, field.column),
                         )
                         typed.props("dense outlined stack-label hide-bottom-space autocomplete=off inputmode=decimal")
                         typed.validate()
@@ -118,7 +118,7 @@ class OneSubject:
                 estimates = self.form.estimates(fit.features.iloc[-1])
                 html().classes("scrolls estimates").content = markup.table(estimates)
                 ui.label("\n".join(fit.features.attrs.get("notes", ()))).classes("notes")
-                command_box().text = fitting.command(self.form)
+                command_box().text = fitting.command(self.form, fit.table)
                 files = {
                     "Reports (CSV)": (fitting.TABLE_FILE, lambda: fit.table.to_csv(index=False)),
                     "Estimates (CSV)": ("estimates.csv", lambda: fit.features.to_csv(index=False)),

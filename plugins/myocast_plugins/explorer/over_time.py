@@ -100,15 +100,17 @@ class OverTime:
 
     def choose_source(self, label: str) -> None:
         self.source = source = self.sources[label]
-        self.observed = source.observations() if isinstance(source, Draws) else pd.DataFrame(columns=["mean", "sd"])
+        observations = source.observations() if isinstance(source, Draws) else pd.DataFrame(columns=["mean", "sd"])
+        self.observed = self.view.observed(observations)
         undeclared = courses.outputs_given(source) if source.simulator.outputs() is None else []
-        self.readings = readings_of(self.view, source.simulator, [*self.observed.index, *undeclared])
+        self.readings = readings_of(self.view, source.simulator, [*self.observed["output"], *undeclared])
         if self.state.get("source") != label:
-            today = max(names.days_of(self.observed.index), default=0)
+            dated = self.observed.dropna(subset="day")
+            today = max([0, *dated["day"]])
             events = self.first_events if isinstance(source, Draws) else self.view.events(source.simulator)
-            seen = names.bases_of(name for name in [*self.observed.index, *undeclared] if "@" in name)
+            seen = names.bases_of([*dated["output"], *(name for name in undeclared if "@" in name)])
             outputs = list(dict.fromkeys([*seen[:3], *self.view.followed(source.simulator)]))[:5]
-            span = 2 * course_charts.YEAR if isinstance(source, Draws) else self.view.last_day()
+            span = 3 * course_charts.YEAR if isinstance(source, Draws) else self.view.last_day()
             last_day = (
                 today + span if self.view.last_day() else max(names.days_of(undeclared), default=2 * today) or 100
             )

@@ -4,24 +4,19 @@ from typing import Any
 
 import pandas as pd
 
-from myocast.contracts import Event, Form, Reading
+from myocast.contracts import Event, Field, Form, Reading
 from myocast_plugins.heart.views.controls import WOOD_UNIT
 
-
-def _field(column: str, label: str, unit: str, low: float, high: float, factor: float = 1) -> Reading:
-    return Reading(column, label, unit=unit, factor=factor, usual=(low, high))
-
-
 FIELDS = [
-    _field("hr", "Heart rate", "/min", 25, 200),
-    _field("SBP", "Systolic pressure", "mmHg", 50, 280),
-    _field("DBP", "Diastolic pressure", "mmHg", 20, 170),
-    _field("LVEDV", "LVEDV", "mL", 20, 800),
-    _field("LVESV", "LVESV", "mL", 5, 700),
-    _field("LVEF", "LVEF", "%", 5, 95, 100),
-    _field("LVM", "LV mass", "g", 30, 700),
-    _field("RVEDV", "RVEDV", "mL", 20, 800),
-    _field("RVESV", "RVESV", "mL", 5, 700),
+    Field("hr", "Heart rate", "/min", 25, 200),
+    Field("SBP", "Systolic pressure", "mmHg", 50, 280),
+    Field("DBP", "Diastolic pressure", "mmHg", 20, 170),
+    Field("LVEDV", "LVEDV", "mL", 20, 800),
+    Field("LVESV", "LVESV", "mL", 5, 700),
+    Field("LVEF", "LVEF", "%", 5, 95, 100),
+    Field("LVM", "LV mass", "g", 30, 700),
+    Field("RVEDV", "RVEDV", "mL", 20, 800),
+    Field("RVESV", "RVESV", "mL", 5, 700),
 ]
 EXAMPLE = "hr,SBP,DBP,LVEDV,LVESV,LVM\n72,150,92,150,68,165"
 ESTIMATES = [
@@ -47,4 +42,4 @@ def _treatment(reports: pd.DataFrame) -> list[Event]:
     return [Event("Vasodilator", 80, 0)]
 
 
-FORM = Form("twin", {}, FIELDS, EXAMPLE, _estimates, _treatment)
+FORM = Form("twin", FIELDS, EXAMPLE, _estimates, events=_treatment)
