@@ -158,7 +158,7 @@ def test_the_years_are_the_command_lines(visit, heart):
     assert chance == f"{(final > 205).mean():.0%}" not in ("0%", "100%")
     assert volume == "{:.0f} ({:.0f}–{:.0f})".format(*final.quantile([0.5, 0.05, 0.95]))
     expect(page.locator("#over-time-day[data-state=current]")).to_contain_text("Day 1825 of A")
-    assert float(value(page, "LVEDV").inner_text()) == pytest.approx(final.median(), abs=1)
+    assert float(value(page, "LVEDV").inner_text()) == pytest.approx(final.median(), abs=final.std() / 2)
     assert "Chance of LVEDV > 205 mL" in ElementTree.parse(download(page, "Figure (SVG)")).getroot().itertext()
 
     enter(page, "Day of event 2", "0")

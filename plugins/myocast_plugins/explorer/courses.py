@@ -1,6 +1,5 @@
 """Many draws over time, under each scenario. The statistics are those of `forecast`."""
 
-import re
 import shlex
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -60,9 +59,9 @@ class Course(NamedTuple):
         return f"{self.command} --chance {shlex.quote(condition)}" if is_forecast else self.command
 
     def typical(self, scenario: str) -> pd.DataFrame:
-        """The inputs of the draw that ends nearest to the median of the first output."""
-        final = self.results[scenario][names.join(self.outputs[0], self.days[-1])].dropna()
-        draw = (final - final.median()).abs().idxmin() if len(final) else 0
+        """The inputs of the draw whose outputs end nearest to their medians, in rank."""
+        final = self.results[scenario][[names.join(output, self.days[-1]) for output in self.outputs]].dropna()
+        draw = ((final.rank(pct=True) - 0.5) ** 2).sum(axis=1).idxmin() if len(final) else 0
         return self.inputs.iloc[[int(draw)]].reset_index(drop=True)
 
     def applied(self, scenario: str, row: pd.DataFrame) -> tuple[Simulator, pd.DataFrame]:
@@ -148,11 +147,7 @@ def _forecast(
             report=False,
         )
         table = run.table("forecast")
-    caveats: dict[str, list[str]] = {}  # the scenarios that have each
-    for line in run.summary["answer"]:
-        if match := re.fullmatch(r"Under (\w+), (.+)", line):
-            caveats.setdefault(match[2], []).append(match[1])
-    notes = [draws.request.study.tables.note, *(f"Under {' and '.join(own)}, {text}" for text, own in caveats.items())]
+    notes = [draws.request.study.tables.note, *(line for line in run.summary["answer"] if line.startswith("Under "))]
     results = {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("scenario", sort=False)}
     return results, [note for note in notes if note]
 
