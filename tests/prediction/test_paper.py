@@ -58,10 +58,12 @@ def test_the_coefficients_give_a_classifiers_probabilities_and_a_cox_models_risk
     baseline = run.table("paper/baseline-hazard").set_index("time").event[25]
     risk = 1 - np.exp(-baseline * np.exp(linear_predictor(run.table("paper/coefficients"))))
     assert risk.to_numpy() == pytest.approx(myocast.predict(run, TABLE).y_risk_25)
-    assert (
-        "paper/coefficients.csv"
-        not in myocast.train(quick_study(TABLE, predictor={"use": "mlp"}), report=False).summary["holds"]
-    )
+
+
+def test_a_model_that_is_not_linear_in_its_coefficients_has_no_table_of_them():
+    for predictor in {"use": "mlp"}, {"use": "sklearn.linear_model.TweedieRegressor", "params": {"link": "log"}}:
+        run = myocast.train(quick_study(TABLE, predictor=predictor), report=False)
+        assert "paper/methods.txt" in run.summary["holds"] and "paper/coefficients.csv" not in run.summary["holds"]
 
 
 def test_a_small_risk_is_not_drawn_on_0_to_1():

@@ -99,6 +99,16 @@ def test_known_risks_are_recovered_under_heavy_censoring(use, competing, error):
     assert sums["y_risk_3"].to_numpy() == pytest.approx(predicted.y_risk_3[:2])
 
 
+def test_the_forest_finds_hazards_that_cross():
+    rng = np.random.default_rng(0)
+    operated = np.arange(2000) % 2
+    time, lost = 3 * rng.weibull(np.where(operated, 0.5, 3)) * np.where(operated, 3, 1), rng.exponential(6, 2000)
+    table = pd.DataFrame({"operated": operated, "t": np.minimum(time, lost), "y": time < lost})
+    run = myocast.train(study(table, {"folds": 2, "inner_folds": 2}, predictor={"use": "random-forest"}), report=False)
+    truth = 1 - np.exp(-np.array([[(1 / 3) ** 3, 1], [(1 / 9) ** 0.5, (1 / 3) ** 0.5]]))
+    assert myocast.predict(run, table[:2])[["y_risk_1", "y_risk_3"]].to_numpy() == pytest.approx(truth, abs=0.04)
+
+
 def test_a_shuffled_outcome_cannot_be_predicted():
     table, _ = followed()
     table[["t", "y"]] = table[["t", "y"]].sample(frac=1, random_state=0).to_numpy()

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from myocast import runs
 from myocast.components import StudySource, source_name
+from myocast.contracts import Section
 from myocast.errors import InputError, located
 from myocast.execution import Executor, executor_for, seeded
 from myocast.files import PathLike
@@ -165,11 +166,9 @@ def _finish(
             targets=targets,
         )
 
+    scores = score_sections(comparisons)
     sections = sections_or_fault("The cohort", lambda: wording.sections(cohort))
-    scores, patients = score_sections(comparisons), patient_table(cohort.examples, cohort.inputs, cohort.targets)
-    methods = training_methods(trained, comparisons, writer.summary["versions"])
-    sections = paper.save_texts(writer, patients, methods, {"training", "model"}, scores) + sections
-    paper.save_coefficients(writer, trained.models, cohort.examples.columns)
+    sections = sections_or_fault("Methods", lambda: _paper(writer, trained, cohort, comparisons, scores)) + sections
     if study.keys.explainer is not None:
         finish(notes, report=False)  # so that interrupting a slow explainer does not cost the model
         try:
@@ -179,6 +178,19 @@ def _finish(
     finish(notes, report)
     if report:
         paper.save_figures(writer, scores + AttributionFigures().sections(Run(writer.folder, writer.summary), True))
+
+
+def _paper(
+    writer: runs.RunWriter,
+    trained: saved.Trained,
+    cohort: Cohort,
+    comparisons: Sequence[ModelComparison],
+    scores: list[Section],
+) -> list[Section]:
+    paper.save_coefficients(writer, trained.models, cohort.examples.columns)
+    patients = patient_table(cohort.examples, cohort.inputs, cohort.targets)
+    methods = training_methods(trained, comparisons, writer.summary["versions"])
+    return paper.save_texts(writer, patients, methods, {"training", "model"}, scores)
 
 
 def _explain(writer: runs.RunWriter, trained: saved.Trained, cohort: Cohort) -> None:

@@ -4,22 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from myocast.tables import Column
 from myocast_plugins.cohorts.learning.encoder import CODE, IS_LEVEL, IS_MISSING
 from myocast_plugins.cohorts.learning.learner import FittedModel
-from myocast_plugins.cohorts.survival.task import SurvivalTarget
+from myocast_plugins.cohorts.survival.hazards import ProportionalRisks
 
 INTERCEPT = "(intercept)"
 
 
 def coefficient_table(model: FittedModel, columns: Mapping[str, Column]) -> pd.DataFrame | None:
-    """None unless the estimator is linear, and so has scikit-learn's `coef_` and `intercept_`.
+    """None unless the estimator is a linear, logistic or Cox regression.
 
     The intercept plus each coefficient times its term is the `output`. `if_missing` stands in for a missing term.
     """
     encoder, scaling, estimator = model.coding.encoder, model.coding.scaling, model.estimator
-    if not (hasattr(estimator, "coef_") and encoder.features) or CODE in encoder.kind:
+    if not encoder.features or CODE in encoder.kind or not _is_linear(model):
         return None
     names, fills = [], []
     for source, kind, constant in zip(encoder.source, encoder.kind, encoder.constant, strict=True):
@@ -46,9 +47,28 @@ def coefficient_table(model: FittedModel, columns: Mapping[str, Column]) -> pd.D
     return pd.concat(parts)
 
 
+def _is_linear(model: FittedModel) -> bool:
+    """Whether `coef_` and `intercept_` give its outputs. They do not for one with another link, such as Poisson's."""
+    coding, estimator = model.coding, model.estimator
+    if not (hasattr(estimator, "coef_") and hasattr(estimator, "intercept_")):
+        return False
+    if isinstance(estimator, ProportionalRisks):
+        return True
+    probes, weights = (
+        np.random.default_rng(0).normal(size=(5, len(coding.encoder.kind))),
+        np.atleast_2d(estimator.coef_),
+    )
+    if weights.shape[1] != probes.shape[1]:
+        return False
+    scores, outputs = probes @ weights.T + estimator.intercept_, coding.raw_outputs(estimator, probes)
+    if coding.target.estimator_task == "classification":
+        scores = softmax(np.column_stack([0 * scores, scores]) if len(weights) == 1 else scores, axis=1)
+    return scores.shape == outputs.shape and np.allclose(scores, outputs)
+
+
 def _outputs(model: FittedModel, count: int) -> list[str]:
     target = model.coding.target
-    if isinstance(target, SurvivalTarget):
+    if isinstance(model.estimator, ProportionalRisks):
         return [f"log hazard ratio of {cause}" for cause in (target.name, "a competing event")[:count]]
     quantities = [quantity for _, quantity in target.explained_outputs().values()]
     if target.estimator_task == "classification":
@@ -62,7 +82,7 @@ def _outputs(model: FittedModel, count: int) -> list[str]:
 
 def baseline_hazard_table(model: FittedModel) -> pd.DataFrame | None:
     """A Cox model's cumulative hazards for a log hazard ratio of 0, from which its risks follow."""
-    if not (isinstance(model.coding.target, SurvivalTarget) and hasattr(model.estimator, "coef_")):
+    if not (isinstance(model.estimator, ProportionalRisks) and hasattr(model.estimator, "coef_")):
         return None
     hazards = dict(zip(["event", "competing"], model.estimator.baseline.cumsum(axis=1), strict=False))
     return pd.DataFrame({"target": model.coding.target.name, "time": model.estimator.times, **hazards})
