@@ -61,8 +61,10 @@ def test_the_coefficients_give_a_classifiers_probabilities_and_a_cox_models_risk
 
 
 def test_a_model_that_is_not_linear_in_its_coefficients_has_no_table_of_them():
-    for predictor in {"use": "mlp"}, {"use": "sklearn.linear_model.TweedieRegressor", "params": {"link": "log"}}:
-        run = myocast.train(quick_study(TABLE, predictor=predictor), report=False)
+    other_link = {"use": "sklearn.linear_model.SGDClassifier", "params": {"loss": "modified_huber", "alpha": 1}}
+    for predictor in {"use": "mlp"}, other_link:
+        study = quick_study(TABLE.assign(y=TABLE.y > 32), task="classification", predictor=predictor)
+        run = myocast.train(study, report=False)
         assert "paper/methods.txt" in run.summary["holds"] and "paper/coefficients.csv" not in run.summary["holds"]
 
 
