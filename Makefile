@@ -44,4 +44,5 @@ benchmark: install
 	$(BIN)/python benchmarks/twins.py
 	$(BIN)/python benchmarks/learning_curve.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/explorer.py
 	$(BIN)/python benchmarks/installs.py

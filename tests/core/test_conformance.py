@@ -20,22 +20,29 @@ from myocast.contracts import (
     Augmenter,
     Calibration,
     Calibrator,
+    Case,
+    Chart,
+    Control,
     Emulator,
     Explainer,
     Features,
     Featurizer,
     FittedEmulator,
     Likelihood,
+    Line,
     Picture,
     PredictionTarget,
     PredictionTask,
     Predictor,
+    Reading,
     ReportSection,
     Section,
     Selector,
     Simulator,
     Span,
+    View,
 )
+from myocast_plugins.heart.triseg import TriSeg
 
 
 def doubled(table):
@@ -60,6 +67,7 @@ OPTIONS = {
     "history-matching": {"candidates": 2**14, "runs": 40, "cloud": 1024, "draws": 64},
     "estimator": {"path": "sklearn.linear_model.LinearRegression"},
     "simulated-patients": {"pool": 300},
+    "survival": {"time": "time", "horizons": (1.0,)},
 }
 INPUTS = {
     "triseg": {"ranges": {"ras": (0.8, 2), "sbv": (800, 1200), "rmvb@0": (0.3, 2)}},
@@ -242,7 +250,29 @@ def untypable(value: int | str) -> None:
     """Typer has no such argument."""
 
 
+@frozen
+class Muddled(View):
+    def controls(self, simulator, row):
+        return [Control("rate", "", "", -1, 1, 0.1, 5, lambda value, day: {"hr": value})]
+
+    def cases(self, simulator):
+        return [Case("fever", {"temperature": 39})]
+
+    def readings(self, simulator):
+        return [Reading("absent", "")]
+
+    def figures(self, simulator, row, day):
+        return [Chart("", "", "", [Line("", [0, 1], [0])])]
+
+
 BROKEN = {
+    Muddled: (
+        {"simulator": TriSeg()},
+        "sliders_have_distinct_labels_and_start_on_their_scales"
+        " sliders_set_declared_parameters_to_allowed_values_from_their_day"
+        " cases_and_events_name_sliders_and_stay_on_their_scales readings_are_declared_outputs"
+        " figures_have_finite_points_of_matching_shapes",
+    ),
     Unnormalised: ({}, "integrates_to_one stays_below_its_upper_bound"),
     CarelessTask: (
         {},
