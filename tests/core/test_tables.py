@@ -286,3 +286,9 @@ def test_tables_in_memory_are_converted_or_refused():
         for table in np.ones((30, 2)), file, 5:
             with pytest.raises(myocast.InputError, match="give a file's name or a DataFrame"):
                 myocast.generate(table, 5)
+
+
+def test_a_table_that_was_joined_to_an_empty_one_is_written_as_it_is():
+    table = pd.DataFrame({"name": ["a", "b"], "value": [1.5, 2.5]})
+    write_table("joined.csv", pd.concat([table[:0], table]))
+    assert Path("joined.csv").read_bytes() == b'name,value\n"a",1.5\n"b",2.5\n'

@@ -33,7 +33,8 @@ def write_csv(file: BinaryIO, table: pd.DataFrame) -> None:
     csv.writer(header, lineterminator="\n").writerow(_inert(pd.Series(table.columns)))
     arrays = pa.table([pa.array(cells, from_pandas=True) for cells in columns], list(map(str, table.columns)))
     file.write(header.getvalue().encode())
-    pyarrow.csv.write_csv(arrays, file, pyarrow.csv.WriteOptions(include_header=False))
+    # In one chunk: after an empty first chunk, pyarrow writes uninitialised memory.
+    pyarrow.csv.write_csv(arrays.combine_chunks(), file, pyarrow.csv.WriteOptions(include_header=False))
 
 
 def _inert(cells: "pd.Series") -> "pd.Series[str]":

@@ -90,8 +90,7 @@ def _observed_outputs(request: Request) -> pd.DataFrame:
     """The observations of plain outputs: those to compare with, and the group's fitted ones."""
     fitted = request.group.rows(request.study.plain_observations())
     compared = request.observed.loc[[each.name for each in request.compared if each.expression is None]]
-    others = fitted.drop(compared.index, errors="ignore")
-    return pd.concat([compared, others]) if len(compared) else others
+    return pd.concat([compared, fitted.drop(compared.index, errors="ignore")])
 
 
 def _shown_bases(request: Request, observed: Sequence[str], outputs: Sequence[str]) -> list[str]:
