@@ -1,5 +1,8 @@
 """Errors beyond the plain normal one, the evidence, and what to measure and do next: each against a known answer."""
 
+import base64
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -157,3 +160,13 @@ def test_a_sweep_gives_each_values_outcome_and_chance_of_being_best():
             myocast.forecast(run, **asked | wrong)
     with pytest.raises(myocast.InputError, match="'highest' or 'lowest'"):
         myocast.forecast(run, best="loss", **asked)
+
+
+def test_a_reports_figures_are_also_files_and_go_with_the_run():
+    study = study_of(identity, {"a": [0, 1]}, observed(y=(0.5, 0.1)), {"use": "least-squares", "draws": 16})
+    run = myocast.calibrate(study, "run")
+    figures = sorted(Path("run/figures").iterdir())
+    assert [file.name for file in figures] == ["01-fit-to-the-observations.png", "02-what-the-data-pin-down.png"]
+    assert all(base64.b64encode(file.read_bytes()).decode() in run.report.read_text() for file in figures)
+    myocast.calibrate(study, "run", overwrite=True, report=False)
+    assert not Path("run/figures").exists()

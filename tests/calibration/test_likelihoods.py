@@ -131,7 +131,7 @@ class Overconfident(Normal):
     ("likelihood", "failing"),
     [
         (Laplace(), []),
-        (Unnormalised(), ["Unnormalised-integrates_to_one"]),
+        (Unnormalised(), ["Unnormalised-integrates_to_one", "Unnormalised-has_tails_that_agree_with_its_density"]),
         (Overconfident(), ["Overconfident-stays_below_its_upper_bound"]),
     ],
 )

@@ -1,5 +1,6 @@
 """A run's report, built from its folder alone."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,13 +10,14 @@ import cattrs
 from myocast.components import registry
 from myocast.contracts import ReportSection, Section
 from myocast.errors import InputError
-from myocast.files import PathLike, read_json, read_text, write_text
+from myocast.files import PathLike, read_json, read_text, replacing, write_text
 from myocast.reporting import format_1
-from myocast.reporting.page import Page, rendered, sections_or_fault, write_page
+from myocast.reporting.page import Page, figure_files, rendered, sections_or_fault, write_page
 from myocast.runs import folders
 from myocast.runs.results import Run, load
 
 ORIGINAL = "report-original.html"  # the page that a format 1 folder came with
+FIGURES = "figures"  # the subfolder with the page's figures
 
 
 def report(run: PathLike | Run, trust: bool = False) -> Run:
@@ -45,6 +47,20 @@ def write_run_report(writer: folders.RunWriter, trust: bool) -> None:
     run = Run(writer.folder, read_json(writer.folder / folders.SUMMARY))
     page["sections"] += rendered(_registered_sections(run, trust))
     write_page(writer.path(folders.REPORT), page)
+    _save_figures(writer, page)
+
+
+def _save_figures(writer: folders.RunWriter, page: Page) -> None:
+    """In place of those of an earlier page."""
+    figures = {f"{FIGURES}/{name}": png for name, png in figure_files(page).items()}
+    held = writer.summary["holds"]
+    stale = [name for name in held if name not in figures and re.fullmatch(rf"{FIGURES}/[\w-]+\.png", name)]
+    for file in folders.own_files(writer.folder, {"holds": stale}):
+        file.unlink()
+    writer.update(holds=list(dict.fromkeys([*(name for name in held if name not in stale), *figures])))
+    for name, png in figures.items():
+        with replacing(writer.path(name)) as partial_file:
+            partial_file.write_bytes(png)
 
 
 def _saved_page(folder: Path) -> Page:

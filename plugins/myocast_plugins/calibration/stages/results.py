@@ -47,7 +47,7 @@ class FinishedStage:
         fitted = f"{len(labels)} observations"
         if modes.any():
             curves = labels[modes].str.contains(FIRST_MODE, regex=False).sum()
-            fitted = f"{(~modes).sum()} observations and {curves} curves"
+            fitted = f"{curves} curves" if modes.all() else f"{(~modes).sum()} observations and {curves} curves"
         fraction = self.result.plausible_fraction
         share = "" if fraction is None else f" The plausible share of the ranges is {fraction:.2g}."
         if "log_evidence" in (figures := self.result.figures):
