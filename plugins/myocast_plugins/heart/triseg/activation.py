@@ -17,7 +17,7 @@ Rows = NDArray[np.float32]
 #: Each segment's wall, and its centre: the angle around the LV's long axis in degrees, with the anterior wall at 90 and
 #: the septum at 180, then the distance from that axis and from the base, in basal radii.
 SEGMENTS: list[tuple[str, float, float, float]] = [
-    *(("sw" if k in (1, 2) else "lfw", 90 + 60 * k, *ring) for ring in ((1, 0), (0.9, 0.9)) for k in range(6)),
+    *(("sw" if k in (1, 2) else "lfw", 90 + 60 * k, r, z) for r, z in ((1, 0), (0.9, 0.9)) for k in range(6)),
     *(("sw" if k == 1 else "lfw", 90 + 90 * k, 0.55, 1.7) for k in range(4)),
     *(("rfw", angle, 1.8, 0) for angle in (140, 180, 220)),
     *(("rfw", angle, 1.5, 1.1) for angle in (160, 200)),
