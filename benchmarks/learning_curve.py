@@ -51,7 +51,7 @@ def main():
     twins = myocast.features(table.drop(columns="mPAP"), "twin")
     print(f"{(twins['twin_status'] == 'ok').mean():.0%} have a twin that fits.")
     print(f"The twin's own mPAP has an MAE of {(twins['twin_mPAP'] - table['mPAP']).abs().mean():.2f}.")
-    with_twins = table.join(twins.filter(regex="^twin_(?!.*(lower|upper|misfit|status|hr)$)"))
+    with_twins = table.join(twins.filter(regex="^twin_(?!.*(lower|upper|informed|misfit|status|hr)$)"))
     augmenter = [{"use": "simulated-patients"}]
     variants = {
         "measurements": (table, []),

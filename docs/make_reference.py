@@ -57,20 +57,21 @@ def adult_defaults():
         quantity = Population().quantity(name)
         return {"name": name, **cells, "unit": quantity.unit, "meaning": f"{quantity.meaning}."}
 
-    priors = [
-        described(name, median=f"{span['mean']:.4g}", range="{:g} to {:g}".format(*span["range"]))
-        for name, span in adults.PRIORS.items()
-    ]
+    ranges = Population().box
+    priors = [described(name, range="{:.3g} to {:.3g}".format(*span.range)) for name, span in ranges.items()]
     return [
         "## Defaults for twins",
         "### Priors",
-        "Each is log-normal, and its range is 3 SD to either side. They are assumed, not fitted to a cohort.",
+        "Within these ranges, the parameters have [one joint prior](twins.md#the-prior).",
         table(priors),
         "A heart's weight is then multiplied by a Gaussian in each of these `typical` outputs.",
         table([described(name, mean=f"{mean:g}", SD=f"{sd:g}") for name, (mean, sd) in adults.TYPICAL.items()]),
         "### Measurement errors",
         f"A percentage of the value and an absolute SD add in quadrature. Any other mapped output gets {OTHER_ERROR}.",
         table([described(name, SD=error) for name, error in adults.ERRORS.items()]),
+        "### The model's errors",
+        "These assumed SDs widen the interval of an estimate that was not measured.",
+        table([described(name, SD=error) for name, error in adults.MODEL_ERRORS.items()]),
     ]
 
 

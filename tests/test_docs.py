@@ -90,7 +90,7 @@ def test_the_commands_and_the_code_run(page):
     run_blocks(page)
 
 
-@pytest.mark.parametrize("name", ["pulmonary-pressure", "hcm-progression", "mitral-repair"])
+@pytest.mark.parametrize("name", ["pulmonary-pressure", "hcm-progression"])
 def test_a_simulated_example_runs_as_its_readme_says_and_says_that_it_is_simulated(name, monkeypatch):
     monkeypatch.chdir(myocast.example(name))
     study = Path("study.toml")
@@ -101,9 +101,23 @@ def test_a_simulated_example_runs_as_its_readme_says_and_says_that_it_is_simulat
     assert len(reports) == 2
     for report in reports:
         assert "simulated" in report.read_text().lower()
-    if name == "mitral-repair":
-        chances = myocast.load("forecast").table("chances").set_index("scenario").probability
-        assert chances["now"] < chances["six months"] < chances["unchanged"]
+
+
+@pytest.mark.parametrize(
+    ("name", "likelier", "less_likely"),
+    [
+        ("mitral-repair", "unchanged", "in a year"),
+        ("aortic-stenosis", "now", "in two years"),
+        ("pulmonary-hypertension", "surgery", "drug"),
+    ],
+)
+def test_a_patients_example_runs_and_says_that_the_patient_is_simulated(name, likelier, less_likely, monkeypatch):
+    monkeypatch.chdir(myocast.example(name))
+    run_blocks(Path("README.md"))
+    for report in ["run/report.html", "forecast/report.html", *Path().glob("*.html")]:
+        assert "The patient is simulated" in Path(report).read_text()
+    chances = myocast.load("forecast").table("chances").set_index("scenario").probability
+    assert chances[likelier] > chances[less_likely] + 0.5
 
 
 @pytest.mark.parametrize("name", ["pulmonary-pressure", "hcm-progression"])

@@ -20,7 +20,7 @@ from myocast.components import registry
 from myocast.contracts.predictor import estimator_outputs
 from myocast.runs import folders as runs
 from myocast_plugins.heart.triseg import preset
-from myocast_plugins.population import adults
+from myocast_plugins.population import adults, grown
 
 SAVED = TESTS / "format-1"
 KINDS = [
@@ -77,7 +77,7 @@ def other_presets(monkeypatch):
             else built_in(name, folder)
         ),
     )
-    monkeypatch.setattr(adults, "PRIORS", {"cvs": {"range": [1, 2]}})
+    monkeypatch.delattr(grown, "load")
     monkeypatch.setattr(adults, "TYPICAL", {"MAP": (50, 1)})
     monkeypatch.setattr(adults, "ERRORS", {"LVEDV": "90%"})
 

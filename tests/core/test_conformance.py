@@ -71,6 +71,7 @@ OPTIONS = {
 }
 INPUTS = {
     "triseg": {"ranges": {"ras": (0.8, 2), "sbv": (800, 1200), "rmvb@0": (0.3, 2)}},
+    "patient": {"ranges": {"age": (40, 80), "ava": (1, 3), "eroa_mv@0": (0, 0.3)}},
     "function": {"ranges": {"a": (0, 1)}, "outputs": ["y"]},
     "command": {"ranges": {"a": (0, 1)}, "outputs": ["y"]},
     "windkessel": {"table": WAVES},

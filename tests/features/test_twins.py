@@ -94,11 +94,10 @@ def test_a_fault_is_named(table, options, message):
 def test_a_twin_is_saved_as_a_run_that_forecasts():
     pd.concat([NORMAL.assign(id="other", LVEDV=200), NORMAL]).to_csv("cohort.csv", index=False)
     cli("features", "cohort.csv", "--use", "twin", "--patient", "a", "--run", "run", "--out", "twin.csv")
-    draws, twin = myocast.load("run").draws(), pd.read_csv("twin.csv").iloc[0]
-    for name in "am_ref_lfw", "ras":  # two samplers, one posterior
-        quantiles = twin[[f"twin_{name}_lower", f"twin_{name}", f"twin_{name}_upper"]].to_list()
-        assert draws[name].quantile([0.05, 0.5, 0.95]).to_list() == pytest.approx(quantiles, rel=0.15)
+    twin = pd.read_csv("twin.csv").iloc[0]
     forecast = myocast.forecast("run", [90], scenario="leak:rmvb@0=0.5")
+    for name in "MAP", "CO", "LAP":  # a heart with its history, and one from the prior that such hearts make
+        assert forecast.table("forecast")[name].median() == pytest.approx(twin[f"twin_{name}"], rel=0.15)
     growth = forecast.table("forecast").eval("`LVEDV@90` / LVEDV").groupby(forecast.table("forecast").scenario).median()
     assert growth["unchanged"] == pytest.approx(1, abs=0.01)
     assert growth["leak"] > 1.15
@@ -128,7 +127,7 @@ def test_twins_in_a_study_never_see_the_target_and_hold_their_heart_and_priors()
         myocast.train(study | {"data": table.assign(mPAP=true.mPAP), "targets": ["mPAP"], "featurizer": leaking})
 
     saved = run.summary["study"]["featurizer"][0]
-    assert saved["vary"].keys() == Population().box.keys()
+    assert saved["prior"] == "grown-1"
     assert saved["definition"]["layers"][-1]["set"]["hr"] == 68
 
 
@@ -147,9 +146,10 @@ def test_real_patients():
     names = {"LVEDV": "ED[vol(LV)]", "LVESV": "ES[vol(LV)]", "RVEDV": "ED[vol(RV)]", "RVESV": "ES[vol(RV)]"}
     options = {"columns": names | {"LVM": "ED[mass(MYO)]"}, "units": dict.fromkeys(names, "mm3") | {"LVM": "mg"}}
     twins = myocast.features(DATA / "acdc.csv", "twin", id="Name", by="GROUP", report="twins.html", **options)
-    assert (twins.twin_misfit <= 2).sum() >= 90
+    assert (twins.twin_misfit <= 2).sum() >= 95
     contractility = twins.groupby("GROUP").twin_sf_act.median()
     assert contractility["DCM"] < 0.8 * contractility["NOR"]
+    assert twins.query("GROUP == 'NOR'").twin_mPAP.between(10, 22).all()
     assert "By GROUP" in Path("twins.html").read_text()
 
 

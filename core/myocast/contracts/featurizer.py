@@ -64,5 +64,8 @@ class Featurizer(Saved, ABC):
         """
 
     def study(self, row: pd.DataFrame) -> Mapping[str, Any]:
-        """Write the fit of the subject in this one row as a calibration study, so that `forecast` can go on from it."""
+        """Write the fit of one subject as a calibration study, so that `forecast` can go on from it.
+
+        `row` is a table of that subject's rows. It has several only if the user gives several, such as visits.
+        """
         raise InputError("this featurizer fits no simulator, so it has no run to save")

@@ -63,7 +63,7 @@ def features(
     choice = choose(Featurizer, {"use": use, **options}, Path())
     given, id_column = _read(table, id, patient, missing)
     with executor_for(jobs, scheduler) as executor, located(table_name(table)):
-        study = _study(choice.component, given) if run else None
+        study = _study(choice.component, given, id_column) if run else None
         found = computed(choice.component, given, id_column, seed, executor)
     if study:
         _refuse_unfitted(found)
@@ -101,21 +101,25 @@ def patient_study(
     choice = choose(Featurizer, {"use": use, **options}, Path())
     given, id_column = _read(table, id, patient, missing)
     with executor_for(1, None) as executor, located(table_name(table)):
-        study = _study(choice.component, given)
+        study = _study(choice.component, given, id_column)
         _refuse_unfitted(computed(choice.component, given, id_column, 0, executor))
     return study
 
 
-def _study(featurizer: Featurizer, rows: pd.DataFrame) -> dict[str, Any]:
-    if len(rows) != 1:
-        raise InputError(f"a run is of one row, and there are {len(rows):,}. Name a patient who has one")
+def _study(featurizer: Featurizer, rows: pd.DataFrame, id_column: str | None) -> dict[str, Any]:
+    if rows.empty:
+        raise InputError("there are no rows")
+    if id_column and (count := rows[id_column].nunique(dropna=False)) > 1:
+        raise InputError(f"a run is of one patient, and there are {count:,}. Name a patient")
     return dict(featurizer.study(rows))
 
 
 def _refuse_unfitted(found: Features) -> None:
     """A calibration always gives draws, even for a patient whom the model cannot match."""
-    if (status := found.table[found.status].iloc[0]).startswith("no "):
-        raise NoResult(f"This patient has no twin ({status}).")
+    statuses = found.table[found.status]
+    unfitted = statuses[statuses.str.startswith("no ")]
+    if len(unfitted) == len(statuses):
+        raise NoResult(f"This patient has no twin ({unfitted.iloc[-1]}).")
 
 
 def computed(

@@ -15,6 +15,9 @@ def myocast_commands() -> list[Command]:
 def myocast_simulators() -> list[Component]:
     return [
         Component("triseg", f"{__name__}.triseg:TriSeg", "TriSeg heart with patches, circulation and growth"),
+        Component(
+            "patient", f"{__name__}.patient:Patient", "A person's triseg heart, which has lived with its lesions"
+        ),
     ]
 
 
@@ -86,5 +89,15 @@ def myocast_examples() -> list[Component]:
             "mitral-repair",
             f"{__name__}:examples/mitral-repair",
             "Compare early, late and no valve repair for one simulated patient",
+        ),
+        Component(
+            "aortic-stenosis",
+            f"{__name__}:examples/aortic-stenosis",
+            "Compare early, late and no valve replacement for one simulated patient",
+        ),
+        Component(
+            "pulmonary-hypertension",
+            f"{__name__}:examples/pulmonary-hypertension",
+            "Estimate one simulated patient's pulmonary pressure, and compare surgery with a drug",
         ),
     ]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -24,11 +24,22 @@ from myocast_plugins.calibration.groups import bind_simulator
 from myocast_plugins.calibration.likelihoods import ErrorModel, Normal
 from myocast_plugins.heart import units
 from myocast_plugins.heart.triseg import TriSeg
+from myocast_plugins.heart.triseg.parameters import LEAK_RESISTANCES
 from myocast_plugins.heart.triseg.preset import BUILT_IN
-from myocast_plugins.population import adults, format_1
+from myocast_plugins.population import adults, format_1, grown
+from myocast_plugins.population.mixture import Mixture
 
 ERROR = re.compile(r"(?:([\d.]+) *%)? *\+? *([\d.]+(?:e-?\d+)?)?")
 OTHER_ERROR = "10%"
+
+
+def written_error(output: str, given: float | str, values: Array) -> Array:
+    """The SD at each of these values, from a text such as "8% + 3"."""
+    match = ERROR.fullmatch(str(given).strip())
+    percent, absolute = (pd.to_numeric(part or 0, errors="coerce") for part in match.groups()) if match else (0, 0)
+    if not percent + absolute > 0:
+        raise InputError(f'errors: {output} is {given!r}, but must be positive and like 5, "8%" or "8% + 3"')
+    return np.maximum(np.hypot(values * percent / 100, absolute), 1e-12)
 
 
 @frozen
@@ -36,6 +47,9 @@ class Population(Saved):
     """A prior over patients: the simulator, each parameter's prior, typical outputs, and the measurements' errors."""
 
     preset: str = option("human", help="of triseg; the default priors are for adults", file=True)
+    prior: Literal["grown-1", "none"] = option(
+        "grown-1", help="adults whose hearts have lived with their loads, or only what `vary` gives"
+    )
     set: dict[str, float] = option(Factory(dict), help="parameters to fix, such as the growth law's")
     vary: dict[str, Any] = option(Factory(dict), help="priors as in a stage, added to the defaults or in their place")
     typical: dict[str, tuple[float, float]] | None = option(
@@ -47,16 +61,18 @@ class Population(Saved):
     simulator: dict[str, Any] = option(
         Factory(dict), help="another simulator's `use` and options", file=True, code=True
     )
-    definition: dict[str, Any] | None = option(None, help="the preset as a run saves it; `vary` then has every prior")
+    definition: dict[str, Any] | None = option(None, help="the preset as a run saves it")
 
     def saved_options(self) -> Mapping[str, Any]:
         if not self.is_heart:
             return {}
         used = [*self.recognised, *self._by_name(self.columns)]
         errors = {name: self.default_errors[name] for name in used if name in self.default_errors}
+        errors = {name: error for name, error in errors.items() if not self.is_exact(name)}
+        own = {name: span for name, span in self.box.items() if name not in self.grown_parameters}
         return {
             "definition": self.model.simulator.saved_options()["definition"],
-            "vary": {name: asdict(span, filter=lambda _, value: value is not None) for name, span in self.box.items()},
+            "vary": {name: asdict(span, filter=lambda _, value: value is not None) for name, span in own.items()},
             "typical": self.soft_limits,
             "errors": errors | self._by_name(self.errors),
         }
@@ -74,7 +90,7 @@ class Population(Saved):
         """Whether the default priors apply."""
         simulator = self.model.simulator
         bases = set(simulator.heart.preset.bases) if isinstance(simulator, TriSeg) else set()
-        return "human" in bases and bases.isdisjoint(["rat", "mouse"]) and not self.definition
+        return "human" in bases and bases.isdisjoint(["rat", "mouse"]) and self.prior != "none"
 
     @cached_property
     def simulator_table(self) -> dict[str, Any]:
@@ -90,7 +106,7 @@ class Population(Saved):
 
     @cached_property
     def box(self) -> Box:
-        defaults = {name: span for name, span in adults.PRIORS.items() if self.is_adult and not self._is_set(name)}
+        defaults = {name: grown.load(self.prior).ranges[name] for name in self._defaults}
         with located("vary"):
             own = dict(zip(self.model.free_parameters(self.vary), self.vary.values(), strict=True))
             if not defaults | own:
@@ -106,7 +122,34 @@ class Population(Saved):
                     self.model.value(name, bound)
         return box
 
-    def _is_set(self, parameter: str) -> bool:
+    @cached_property
+    def _defaults(self) -> list[str]:
+        """The parameters that have a default prior. A leak that is given as a resistance has no orifice."""
+        if not self.is_adult:
+            return []
+        given = [*self.vary, *(name for name, column in self.columns.items() if column)]
+        resisting = [valve for valve, name in LEAK_RESISTANCES.items() if name in given or self.is_set(name)]
+        unwanted = [f"eroa_{valve}" for valve in resisting]
+        return [name for name in grown.load(self.prior).ranges if not self.is_set(name) and name not in unwanted]
+
+    @cached_property
+    def grown_parameters(self) -> list[str]:
+        """Those whose prior is the joint one. The priors in `vary` are independent of all others."""
+        with located("vary"):
+            own = self.model.free_parameters(self.vary)
+        return [name for name in self._defaults if name not in own]
+
+    @cached_property
+    def mixture(self) -> Mixture | None:
+        """The prior of the parameters' scores, followed by `grown.PERSON`; None if the scores are independent."""
+        if not self.grown_parameters:
+            return None
+        prior = grown.load(self.prior)
+        dimensions = [*prior.ranges, *grown.PERSON]
+        places = [dimensions.index(name) if name in self.grown_parameters else None for name in self.box]
+        return prior.mixture.taken([*places, *map(dimensions.index, grown.PERSON)])
+
+    def is_set(self, parameter: str) -> bool:
         """Whether `set` or the user's own preset file gives its value, which a default prior must not replace."""
         simulator = self.model.simulator
         assert isinstance(simulator, TriSeg)
@@ -121,8 +164,9 @@ class Population(Saved):
 
     @cached_property
     def recognised(self) -> list[str]:
-        """The outputs whose name alone makes a column a measurement."""
-        return [] if self.definition else [name for name in self.default_errors if name not in adults.AMBIGUOUS]
+        """The outputs and orifices whose name alone makes a column a measurement."""
+        named = [] if self.definition else [name for name in self.default_errors if name not in adults.AMBIGUOUS]
+        return [name for name in named if not self.is_exact(name)]
 
     @cached_property
     def soft_limits(self) -> dict[str, tuple[float, float]]:
@@ -133,11 +177,22 @@ class Population(Saved):
         return {self.model.output(name)[0]: pair for name, pair in given.items()}
 
     def parameters(self, scores: Array) -> pd.DataFrame:
-        """The parameters at `scores`, of shape (rows, parameters), which are standard normal under the priors."""
+        """The parameters at `scores`, of shape (rows, parameters): the normal quantiles of their ranges."""
         return self.box.table(self.box.quantiles(ndtr(scores)))
 
     def simulate(self, parameters: pd.DataFrame, outputs: Sequence[str]) -> pd.DataFrame:
-        return all_or_nothing(run_here(self.model.simulator, self.model.complete(parameters), outputs), outputs)
+        """The `outputs` and `status` of each row. An orifice among the outputs is the row's own."""
+        orifices = [name for name in outputs if name in adults.ORIFICES and name in parameters]
+        simulated = [name for name in outputs if name not in orifices] or ["CO"]  # without an output, nothing is run
+        result = run_here(self.model.simulator, self.model.complete(parameters), simulated)
+        return all_or_nothing(result.assign(**{name: parameters[name].to_numpy() for name in orifices}), outputs)
+
+    def scores(self, count: int, rng: np.random.Generator) -> Array:
+        """Scores from the prior, before the typical values count, of shape (count, parameters)."""
+        if self.mixture is None:
+            return rng.standard_normal((count, len(self.box)))
+        components = rng.choice(len(self.mixture.weights), count, p=self.mixture.weights)
+        return self.mixture.sample(components, rng)[:, : len(self.box)]
 
     def draw(self, count: int, outputs: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
         """Draw `count` simulated patients from the prior.
@@ -147,10 +202,10 @@ class Population(Saved):
         wanted = list(dict.fromkeys([*outputs, *self.soft_limits]))
         parts: list[pd.DataFrame] = []
         for _ in range(200):
-            parameters = self.parameters(rng.standard_normal((max(2 * count, 1000), len(self.box))))
+            parameters = self.parameters(self.scores(max(2 * count, 1000), rng))
             result = self.simulate(parameters, wanted)
             kept = np.log(rng.random(len(result))) < self.log_typical(result)
-            parts.append(pd.concat([parameters, result[list(outputs)]], axis=1)[kept])
+            parts.append(parameters.assign(**{name: result[name] for name in outputs})[kept])
             if sum(map(len, parts)) >= count:
                 return pd.concat(parts, ignore_index=True).head(count)
         raise NoResult(
@@ -170,7 +225,7 @@ class Population(Saved):
 
         noisy = {}
         for name in true.columns:
-            values, quantity = true[name].to_numpy(), self.model.output(name)[1]
+            values, quantity = true[name].to_numpy(), self.quantity(name)
             error = self.error(name, values)
             lower, upper = ((limit - values) / error for limit in (quantity.low, quantity.high))
             noisy[name] = truncnorm.ppf(rng.random(len(values)), lower, upper, values, error)
@@ -179,11 +234,7 @@ class Population(Saved):
     def error(self, output: str, values: Array) -> Array:
         """The SD of a measurement of each of these values of an output, in its unit."""
         given = self._by_name(self.errors).get(output, self.default_errors.get(output, OTHER_ERROR))
-        match = ERROR.fullmatch(str(given).strip())
-        percent, absolute = (pd.to_numeric(part or 0, errors="coerce") for part in match.groups()) if match else (0, 0)
-        if not percent + absolute > 0:
-            raise InputError(f'errors: {output} is {given!r}, but must be positive and like 5, "8%" or "8% + 3"')
-        return np.maximum(np.hypot(values * percent / 100, absolute), 1e-12)
+        return written_error(output, given, values)
 
     def factor(self, name: str) -> float:
         """What turns a value in its column's unit into one in the simulator's."""
@@ -193,6 +244,10 @@ class Population(Saved):
     def is_parameter(self, name: str) -> bool:
         parameters, outputs = self.model.simulator.parameters(), self.model.simulator.outputs()
         return name in self.box or (name in (parameters or ()) and name not in (outputs or ()))
+
+    def is_exact(self, name: str) -> bool:
+        """Whether its column gives a parameter's value, and not a measurement with an error."""
+        return self.is_parameter(name) and not (self.is_heart and name in adults.ORIFICES and name in self.box)
 
     def quantity(self, name: str) -> Quantity:
         return (self.model.parameter if self.is_parameter(name) else self.model.output)(name)[1]
@@ -206,14 +261,16 @@ class Population(Saved):
             named = [*self.recognised, *sure, *(name for name in adults.KNOWN if name not in self.model.settings)]
         else:
             named = list(outputs or ()) or [name[:-3] for name in table.columns if name.endswith("_sd")]
-        if parameters := [name for name in self.errors if self.is_parameter(name)]:
+        if parameters := [name for name in self.errors if self.is_exact(name)]:
             raise InputError(f"errors: {parameters[0]} is a parameter, whose column is taken as exact")
         named += [name for name in self._by_name(self.errors) if not self.is_invasive(name)]
         with located("columns"):
             given = {
                 name: column and find_column(table, column) for name, column in self._by_name(self.columns).items()
             }
-        found = {name: find_column(table, name) for name in named if has_column(table, name)}
+        reported = {name: word for name, word in adults.REPORTED_AS.items() if self.is_adult and name in named}
+        words = [*reported.items(), *zip(named, named, strict=True)]
+        found = {name: find_column(table, word) for name, word in words if has_column(table, word)}
         found = {name: column for name, column in found.items() if column not in given.values()} | given
         return {name: column for name, column in found.items() if column}
 
@@ -221,4 +278,9 @@ class Population(Saved):
         return self.is_heart and "mmHg" in self.quantity(name).unit and name not in adults.NONINVASIVE_PRESSURES
 
     def _by_name(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return {name if self.is_parameter(name) else self.model.output(name)[0]: value for name, value in given.items()}
+        """By the simulator's own spelling, without the parts of a report, which it does not know."""
+        return {
+            name if self.is_parameter(name) else self.model.output(name)[0]: value
+            for name, value in given.items()
+            if not (self.is_adult and name in adults.REPORT)
+        }

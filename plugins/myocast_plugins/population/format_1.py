@@ -20,6 +20,7 @@ def upgraded(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **options,
         "preset": preset,
+        "prior": "none",
         "definition": format_1_definition(preset),
         "vary": priors | options["vary"],
         "typical": (old["typical"] if was_adult else {}) if options["typical"] is None else options["typical"],

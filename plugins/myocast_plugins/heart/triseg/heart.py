@@ -53,6 +53,10 @@ class Heart:
         columns = dict(zip(table.columns.tolist(), table.to_numpy(float).T, strict=True))
         return [Layer(columns, self.ramp), Layer(self.scenario, self.ramp)]
 
+    def simulated_days(self, days: Sequence[float]) -> Sequence[float]:
+        """The days to `run`, so that its last moments are the baseline and these `days`."""
+        return days
+
     def rows(self, table: pd.DataFrame, days: Sequence[float]) -> tuple[Schedule, list[float], Rows, Rows]:
         schedule, layers = self.schedule(bool(days)), self.layers(table)
         knots = schedule.knots(layers, max(days, default=None))

@@ -21,8 +21,9 @@ def _beats(heart: Heart, table: pd.DataFrame, days: Sequence[float], wanted: Seq
         if name not in known:
             raise unknown("signal", name, known)
         known[name].formula(beat)
-    heart.run(table, days, beat, TRACE_SAMPLES)
-    return 60000 / beat.heart("hr"), np.stack([known[name].formula(beat) for name in wanted], axis=2)
+    heart.run(table, heart.simulated_days(days), beat, TRACE_SAMPLES)
+    values, shown = np.stack([known[name].formula(beat) for name in wanted], axis=2), slice(-len(days) - 1, None)
+    return 60000 / beat.heart("hr")[:, shown], values[:, shown]
 
 
 def traces(heart: Heart, table: pd.DataFrame, days: Sequence[float], wanted: Sequence[str] = ()) -> pd.DataFrame:

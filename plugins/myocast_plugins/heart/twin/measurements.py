@@ -7,7 +7,7 @@ import pandas as pd
 
 from myocast import InputError
 from myocast.tables import Column, cell_error, find_column, has_column
-from myocast_plugins.population import Population, adults
+from myocast_plugins.population import Population, adults, grown
 
 
 class Measurements(NamedTuple):
@@ -17,14 +17,19 @@ class Measurements(NamedTuple):
     sds: pd.DataFrame
     counted: pd.DataFrame  # whether a measurement enters the likelihood
     known: pd.DataFrame  # parameters
+    person: pd.DataFrame  # `age` and `male`
     mapping: dict[str, str]
     sources: list[str]
+
+    def rows(self, positions: slice | np.ndarray) -> "Measurements":
+        means, sds, counted, known, person = (table.iloc[positions] for table in self[:5])
+        return Measurements(means, sds, counted, known, person, self.mapping, self.sources)
 
 
 def read_measurements(population: Population, table: pd.DataFrame) -> Measurements:
     mapping = population.mapping(table)
     values = pd.DataFrame({name: _read(population, table, name, column) for name, column in mapping.items()})
-    known = [name for name in mapping if population.is_parameter(name)]
+    known = [name for name in mapping if population.is_exact(name)]
     population.model.free_parameters(known)
     means, sds, sources = values.drop(columns=known), {}, list(mapping.values())
     if means.columns.empty:
@@ -45,7 +50,8 @@ def read_measurements(population: Population, table: pd.DataFrame) -> Measuremen
     for name, parts in adults.REDUNDANT.items():
         if population.is_heart and {name, *parts} <= set(means.columns):
             counted[name] &= means[list(parts)].isna().any(axis=1)
-    return Measurements(means, pd.DataFrame(sds), counted, values[known], mapping, sources)
+    person = pd.DataFrame(np.nan, means.index, list(grown.PERSON))
+    return Measurements(means, pd.DataFrame(sds), counted, values[known], person, mapping, sources)
 
 
 def _read(population: Population, table: pd.DataFrame, name: str, column: str) -> np.ndarray:
@@ -54,7 +60,8 @@ def _read(population: Population, table: pd.DataFrame, name: str, column: str) -
     if wrong.any():
         advice = f'. If it is a percentage, declare units.{name}="%"' if quantity.unit == "fraction" else ""
         raise cell_error(table[column], int(np.argmax(wrong)), f"must be {quantity.allowed}{advice}")
-    never_zero = population.is_heart and (name in adults.NEVER_ZERO or quantity.unit.startswith(("mL", "g")))
+    is_size = quantity.unit.startswith(("mL", "g")) and name not in adults.MAY_BE_ZERO
+    never_zero = population.is_heart and (name in adults.NEVER_ZERO or is_size)
     if never_zero and (values <= 0).any():
         raise cell_error(
             table[column], int(np.argmax(values <= 0)), "must be positive. Leave it empty if it is missing"
@@ -67,7 +74,8 @@ def check_units(population: Population, measurements: Measurements, prior: pd.Da
     for name, values in measurements.means.items():
         low, high, middle = prior[name].min(), prior[name].max(), values.median()
         unit = population.quantity(str(name)).unit
-        if unit and unit != "fraction" and low > 0 and (middle < low / 2 or middle > 2 * high):
+        is_far = middle > 2 * high or (middle < low / 2 and name not in adults.MAY_BE_ZERO)
+        if unit and unit != "fraction" and low > 0 and name in measurements.mapping and is_far:
             raise InputError(
                 f"the column {measurements.mapping[str(name)]!r} is around {middle:.4g} {unit}, and simulated patients"
                 f" have {name} from {low:.3g} to {high:.3g}. If it is in another unit, declare it, as in"

@@ -3,12 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from myocast.contracts import OK, Column, Picture, Section
 from myocast.reporting import panels
 from myocast_plugins.cohorts.report.descriptive import compare_groups
+from myocast_plugins.heart.twin.estimates import INFORMED, firmness
 from myocast_plugins.population import Population
 
 if TYPE_CHECKING:
@@ -18,9 +18,13 @@ MOST_LISTED = 200
 
 
 def sections(
-    population: Population, twins: pd.DataFrame, prior: pd.DataFrame, who: "pd.Series", groups: "pd.Series[str] | None"
+    population: Population,
+    twins: pd.DataFrame,
+    quantities: list[str],
+    who: "pd.Series",
+    groups: "pd.Series[str] | None",
 ) -> list[Section]:
-    """`twins` has no prefix on its columns, and `prior` has a column for each quantity."""
+    """`twins` has no prefix on its columns."""
     flagged = pd.DataFrame({who.name: who, "misfit": twins["misfit"], "status": twins["status"]})[twins["status"] != OK]
     caption = "The largest error of each patient's best fitting heart. Above 2 SD, a patient is flagged."
     fit: list[Picture | pd.DataFrame] = [panels(partial(_histogram, twins["misfit"]), ["misfit"], caption, 2, 0.6)]
@@ -30,36 +34,27 @@ def sections(
     fitted = twins[twins["status"] == OK]
     if fitted.empty:
         return found
-    pinned = _pinned(population, fitted, prior)
-    intro = "The median patient's 90% interval, as a share of the prior's. Near 100%, a value is only the prior's."
+    pinned = _pinned(population, fitted, quantities)
+    intro = f"For the median patient. {INFORMED}"
     found.append(Section("What the data pin down", [intro, pinned]))
     if groups is not None and (groups := groups[fitted.index]).count():
         informed = list(pinned["quantity"][pinned["verdict"] != "known"].head(12))
         caption = "The medians of the twins that fit, by group, for the quantities that the data inform most."
         boxes = panels(partial(_boxes, fitted, groups), informed, caption, 3, 0.75)
-        table = compare_groups(fitted[prior.columns], dict.fromkeys(prior.columns, Column()), groups)
+        table = compare_groups(fitted[quantities], dict.fromkeys(quantities, Column()), groups)
         found.append(Section(f"By {groups.name}", [boxes, table.drop(columns="missing")]))
     return found
 
 
-def _pinned(population: Population, twins: pd.DataFrame, prior: pd.DataFrame) -> pd.DataFrame:
+def _pinned(population: Population, twins: pd.DataFrame, quantities: list[str]) -> pd.DataFrame:
     rows = []
-    for name, values in prior.items():
-        scale = np.log if values.min() > 0 else np.asarray
-        width = np.median(
-            scale(twins[f"{name}_upper"].clip(lower=values.min()))
-            - scale(twins[f"{name}_lower"].clip(lower=values.min()))
-        )
-        share = width / (np.ptp(scale(values.quantile([0.05, 0.95]).to_numpy())) or np.inf)
-        verdict = (
-            "known" if not width else "pinned down" if share < 0.5 else "narrowed" if share < 0.88 else "only the prior"
-        )
-        quantity = population.quantity(str(name))
-        rows.append([name, quantity.meaning, quantity.unit, twins[name].median(), share, verdict])
-    table = pd.DataFrame(rows, columns=["quantity", "meaning", "unit", "median", "width", "verdict"]).sort_values(
-        "width"
-    )
-    return table.assign(width=table["width"].map("{:.0%}".format))
+    for name in quantities:
+        quantity, informed = population.quantity(name), twins[f"{name}_informed"].median()
+        verdict = "known" if twins[f"{name}_lower"].equals(twins[f"{name}_upper"]) else firmness(informed)
+        rows.append([name, quantity.meaning, quantity.unit, twins[name].median(), informed, verdict])
+    table = pd.DataFrame(rows, columns=["quantity", "meaning", "unit", "median", "informed", "verdict"])
+    table = table.sort_values("informed", ascending=False)
+    return table.assign(informed=table["informed"].map("{:.0%}".format))
 
 
 def _histogram(misfits: "pd.Series[float]", axes: "Axes", title: str) -> None:

@@ -29,10 +29,11 @@ class Bank(NamedTuple):
     spread: Array  # the SD of each warped output
 
     @classmethod
-    def of(cls, scores: Array, outputs: Array) -> "Bank":
+    def of(cls, scores: Array, outputs: Array, least_scale: Array | float = 0) -> "Bank":
         # An output that may be near 0 or change sign gets a wide linear part.
         middle, least = np.median(abs(outputs), axis=0), np.quantile(outputs, 0.01, axis=0)
         scale = np.where(least > 0, 0.2 * middle, middle + outputs.std(axis=0)) + 1e-12
+        scale = np.maximum(scale, least_scale)
         spread = np.arcsinh(outputs / scale).std(axis=0) + 1e-12  # importing scikit-learn for this would add 0.3 s
         return cls(scores, outputs, scale, spread)
 
@@ -77,6 +78,10 @@ class ImportanceSampler:
         scores[:, self.free] = points
         return scores
 
+    def all_scores(self) -> Array:
+        """Of every run so far."""
+        return self.scores(np.vstack(self.points))
+
     def log_weights(self) -> Array:
         """The importance weight of every run so far, as a draw from the mixture of all the proposals."""
         points = np.vstack(self.points)
@@ -96,7 +101,7 @@ class ImportanceSampler:
         distances += ((self.bank.scores - self.known)[:, ~self.free] ** 2).sum(axis=1)
         nearest = np.argpartition(distances, min(NEAREST, len(distances)) - 1)[:NEAREST]
         offsets = self.bank.scores[nearest] - np.nan_to_num(self.known)
-        level, slopes, residual = _regression(offsets, outputs[nearest], np.full(len(nearest), 1 / len(nearest)))
+        level, slopes, residual = regression(offsets, outputs[nearest], np.full(len(nearest), 1 / len(nearest)))
         return self._linear_posterior(level, slopes[self.free], residual, self.errors.sd)
 
     def _from_runs(self) -> Gaussian:
@@ -106,22 +111,10 @@ class ImportanceSampler:
         fewest = 3 * self.free.sum() + 10
         if ran.sum() < fewest:
             return self.proposals[0]
-        weights = _flattened(log_weights[ran], min(max(fewest, ran.sum() / 5), ran.sum()))
+        weights = flattened(log_weights[ran], min(max(fewest, ran.sum() / 5), ran.sum()))
         outputs = np.vstack(self.outputs)[ran][:, self.places]
-        fit = _regression(np.vstack(self.points)[ran], self.bank.warped(outputs, self.places), weights)
-        return self._linear_posterior(*fit, self._equivalent_sds(outputs, weights))
-
-    def _equivalent_sds(self, outputs: Array, weights: Array) -> Array:
-        """The SDs of the normal errors that are most like the likelihood near these runs.
-
-        They come from the slope of the log-likelihood on the squared error, and are wider for a heavy tail's outlier.
-        """
-        if isinstance(self.errors.likelihood, Normal):
-            return self.errors.sd
-        squares = ((outputs - self.errors.observed) / self.errors.sd) ** 2
-        squares -= weights @ squares
-        slopes = weights @ (squares * self.errors.log_likelihoods(outputs)) / (weights @ squares**2 + 1e-300)
-        return self.errors.sd / np.sqrt(np.clip(-2 * slopes, 1e-4, 100))
+        fit = regression(np.vstack(self.points)[ran], self.bank.warped(outputs, self.places), weights)
+        return self._linear_posterior(*fit, equivalent_sds(self.errors, outputs, weights))
 
     def _linear_posterior(self, level: Array, slopes: Array, residual: Array, sds: Array) -> Gaussian:
         """The posterior of the scores if the warped outputs were linear in them, with normal errors of these SDs."""
@@ -136,7 +129,20 @@ class ImportanceSampler:
         return Gaussian(np.clip(mean, -4, 4), np.linalg.cholesky(precision) / WIDENING)
 
 
-def _regression(points: Array, outputs: Array, weights: Array) -> tuple[Array, Array, Array]:
+def equivalent_sds(errors: ErrorModel, outputs: Array, weights: Array) -> Array:
+    """The SDs of the normal errors that are most like the likelihood near these runs.
+
+    They come from the slope of the log-likelihood on the squared error, and are wider for a heavy tail's outlier.
+    """
+    if isinstance(errors.likelihood, Normal):
+        return errors.sd
+    squares = ((outputs - errors.observed) / errors.sd) ** 2
+    squares -= weights @ squares
+    slopes = weights @ (squares * errors.log_likelihoods(outputs)) / (weights @ squares**2 + 1e-300)
+    return errors.sd / np.sqrt(np.clip(-2 * slopes, 1e-4, 100))
+
+
+def regression(points: Array, outputs: Array, weights: Array) -> tuple[Array, Array, Array]:
     """The outputs at the origin, their slopes, and the covariance that is left."""
     centre, level = weights @ points, weights @ outputs
     weighted = (points - centre).T * weights
@@ -145,7 +151,7 @@ def _regression(points: Array, outputs: Array, weights: Array) -> tuple[Array, A
     return level - centre @ slopes, slopes, (left.T * weights) @ left
 
 
-def _flattened(log_weights: Array, size: float) -> Array:
+def flattened(log_weights: Array, size: float) -> Array:
     """Normalised weights, tempered in steps of FLATTENING until their effective size is about this large."""
     steps = np.ceil(np.log(tempering_power(log_weights, 0.999 * size)) / np.log(FLATTENING))
     return np.asarray(softmax(FLATTENING**steps * log_weights))

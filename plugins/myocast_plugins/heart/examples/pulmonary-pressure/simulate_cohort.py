@@ -7,30 +7,23 @@ import pandas as pd
 
 import myocast
 from myocast_plugins.population import Population
+from myocast_plugins.population.growing import grow
 
 FOLDER = Path(__file__).parent
 PATIENTS, NEW, FRAMES = 240, 5, 20
 MRI = ["LVEDV", "LVESV", "LVM", "RVEDV", "RVESV", "RVM"]
 rng = np.random.default_rng(2022)
 
-# A referral centre's patients: most have a raised pulmonary resistance, and a right ventricle that has adapted.
-population = Population(
-    vary={
-        "rap": {"range": [0.03, 1.5], "scale": "log"},
-        "sf_act_rfw": [0.06, 0.18],
-        "thickness_rfw": [2.5, 9],
-        "area_ratio_rfw": [1.2, 2],
-        "sf_act": [0.06, 0.12],
-        "am_ref_lfw": [6000, 9500],
-    },
-    typical={"MAP": (92, 15), "LAP": (9, 5), "RAP": (6, 5), "CO": (5, 1.5), "LVEF": (0.6, 0.1), "RVEF": (0.45, 0.15)},
-)
-true = population.draw(PATIENTS + NEW, [*MRI, "mPAP"], rng)
+# A referral centre's patients: most have pulmonary vascular disease, and a right ventricle that has adapted to it.
+REFERRED = {"pulmonary vascular disease": 170, "a stiff left ventricle": 30, "no heart disease": 70}
+population = Population()
+hearts = pd.concat([grow(condition, count, rng) for condition, count in REFERRED.items()])
+hearts = hearts.sample(PATIENTS + NEW, random_state=rng, ignore_index=True)
+true = hearts[list(population.box)].join(population.simulate(hearts[list(population.box)], [*MRI, "mPAP"]))
 count = len(true)
 ids = np.array([f"SIM{number:03}" for number in range(count)])
-age = np.clip(58 - 14 * np.log(true["cas"] / 1.2) - 9 * np.log(true["cap"] / 2.4) + rng.normal(0, 10, count), 18, 90)
-cohort = pd.DataFrame({"patient": ids, "centre": rng.choice(["north", "south"], count), "age": age.round()})
-cohort["sex"] = np.where(true["LVM"] + rng.normal(0, 25, count) > 135, "male", "female")
+cohort = pd.DataFrame({"patient": ids, "centre": rng.choice(["north", "south"], count), "age": hearts["age"].round()})
+cohort["sex"] = np.where(hearts["male"], "male", "female")
 cohort = cohort.join(population.measured(true[MRI], rng).round(1).rename(columns=str.lower))
 cohort["rvm"] = cohort["rvm"].mask(rng.random(count) < 0.08)
 cohort["echo_estimate"] = np.maximum(true["mPAP"] * rng.lognormal(0, 0.25, count) + rng.normal(0, 4, count), 5).round()
