@@ -40,6 +40,8 @@ benchmark: install
 	$(BIN)/python benchmarks/remodelling.py
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/interval_coverage.py
+	$(BIN)/python benchmarks/curves.py
+	$(BIN)/python benchmarks/evidence.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/twins.py
 	$(BIN)/python benchmarks/learning_curve.py
