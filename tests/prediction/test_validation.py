@@ -41,6 +41,12 @@ def test_the_scores_and_the_differences_are_those_of_the_new_cohort(model):
     assert "too good" in " ".join(myocast.validate(model, cohort(300), report=False).summary["answer"])
 
 
+def test_a_misspelt_category_and_an_empty_column_are_named(model):
+    table = cohort(seed=1).replace({"sex": {"male": "M"}}).assign(x=np.nan)
+    answer = " ".join(myocast.validate(model, table, report=False).summary["answer"])
+    assert f"sex has a new category ({(table.sex == 'M').sum()})" in answer and "No row has a value of x" in answer
+
+
 def test_a_recalibrated_model_is_a_model_of_its_own(model):
     copy = shutil.copytree(model.folder, "first")
     run, new = myocast.validate(copy, elsewhere(150), "second", recalibrate=True, report=False), elsewhere(2000, 2)

@@ -53,8 +53,12 @@ def notes(
     large = differences[differences["SMD"].abs() >= LARGE_DIFFERENCE][:5]
     if listed := [f"{name} ({size:+.1f} SD)" for name, size in zip(large["variable"], large["SMD"], strict=True)]:
         found.append(f"This cohort differs most from the training one in {', '.join(listed)}.")
-    if unfamiliar := int((trained.description.familiarity.reasons(rows) != "").sum()):
-        found.append(f"{unfamiliar:,} of {len(rows):,} rows are unlike the training data.")
+    if empty := [name for name in trained.background.columns if rows[name].isna().all()]:
+        found.append(f"No row has a value of {', '.join(empty[:8])}, so the training cohort's usual one stands in.")
+    reasons = pd.Series(trained.description.familiarity.reasons(rows))
+    if len(counts := reasons[reasons != ""].value_counts()):
+        listed = [f"{reason} ({count:,})" for reason, count in counts[:3].items()]
+        found.append(f"{counts.sum():,} of {len(rows):,} rows are unlike the training data: {'; '.join(listed)}.")
     if _has_training_rows(rows, trained.background):
         found.append("The table holds rows that the model was trained on, so these scores are too good.")
     return found
