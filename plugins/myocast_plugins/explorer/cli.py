@@ -10,7 +10,7 @@ from myocast.cli import Options, Trust, component_options, pairs
 
 
 def explore(
-    run: Annotated[Path | None, Argument(metavar="[RUN]", help="A calibration, whose draws are followed.")] = None,
+    run: Annotated[Path | None, Argument(metavar="RUN", help="A calibration, whose draws are followed.")] = None,
     group: Annotated[str | None, Option(metavar="NAME", help="The run's group, if it has several.")] = None,
     use: Annotated[str | None, Option(metavar="NAME", help="The simulator, without a run; by default triseg.")] = None,
     option: Options = None,
