@@ -70,6 +70,7 @@ def main():
     print_machine()
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         page = browser.new_page()
+        page.set_default_timeout(120_000)
         page.set_viewport_size({"width": 1440, "height": 900})
         with served() as (address, _):
             page.goto(address)
@@ -81,13 +82,14 @@ def main():
             page.get_by_role("button", name="The years").click()
             steps(page, "Five years of 128 hearts, in three scenarios", "1. Mitral regurgitation", "#over-time", 5)
             page.get_by_role("button", name="The patient").click()
-            page.get_by_role("button", name="Fill in a simulated example").click()
             fit = page.get_by_role("button", name="Fit", exact=True)
-            print(f"The first twin: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
-            page.wait_for_selector("#subject-forecast-day[data-state=current]", timeout=120_000)
-            page.get_by_label("Heart rate").last.fill("75")
-            page.wait_for_selector("#one-subject[data-state=failed]")
-            print(f"The next twin: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
+            for label, value in {"LVEDV (mL)": "205", "LVESV (mL)": "68", "Mitral leak's orifice": "0.5"}.items():
+                page.get_by_label(label).fill(value)
+            print(f"A twin from one report: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
+            page.wait_for_selector("#subject-forecast-day[data-state=current]")
+            steps(page, "Three years of that twin, in three scenarios", "1. Mitral repair", "#subject-forecast", 1)
+            page.get_by_role("button", name="Fill in a simulated example").click()
+            print(f"A twin from two reports: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
         with served(myocast.calibrate(HEARTS, Path(folder, "run"), report=False).folder) as (address, _):
             page.goto(address)
             page.get_by_label("Follow for (days)").fill("365")

@@ -174,13 +174,25 @@ def test_a_patients_twin_and_forecast_are_the_command_lines_and_are_saved_only_w
     press(page, "Read the table")
     expect(page.get_by_role("alert").filter(has_text="unknown measurement")).to_contain_text("<img src=")
     press(page, "Fill in a simulated example")
+    page.get_by_role("group", name="Report 2").get_by_label("Date").fill("")
+    press(page, "Fit")
+    expect(page.get_by_role("alert").filter(has_text="Give each report its date")).to_be_visible()
+    page.get_by_role("textbox", name="Table").fill("LVEDV\tLVEF\teroa_mv\n205\t66\t0.5")
+    press(page, "Read the table")
     press(page, "Fit")
     forecast = settled(page, "subject-forecast", "myocast forecast")
 
     download(page, "Reports (CSV)")
-    run(page.locator(".whole > .command").inner_text(), "--out", "twin.csv")
+    run(page.locator(".whole > .command").inner_text().removesuffix(" --run fitted"), "--out", "twin.csv")
     pressure = pd.read_csv("twin.csv")["twin_mPAP"].iloc[-1]
     assert f"{pressure:.0f} mmHg" in page.locator(".estimates tr", has_text="Mean PA pressure").inner_text()
+    assert not Path("fitted").exists()
+    page.get_by_label("New folder").fill(str(Path("fitted").absolute()))
+    press(page, "Save as a run")
+    expect(page.get_by_text("Saved in")).to_be_visible()
+    press(page, "Save as a run")
+    expect(page.get_by_text("exists already")).to_be_visible()
+    assert "B:eroa_mv@365=0" in forecast
     run(forecast, "--no-report")
     outcomes = pd.read_csv(download(page, "Bands (CSV)")).merge(
         myocast.load("forecast").table("outcomes"), on=["output", "scenario"]
@@ -191,17 +203,11 @@ def test_a_patients_twin_and_forecast_are_the_command_lines_and_are_saved_only_w
     assert list(chances["scenario"]) == list(outcomes["scenario"].unique())
 
     page.reload()
-    assert settled(page, "subject-forecast", "myocast forecast") == forecast
-    page.get_by_label("New folder").fill(str(Path("saved").absolute()))
-    press(page, "Save as a run")
-    expect(page.get_by_text("Saved in")).to_be_visible()
-    pd.testing.assert_frame_equal(myocast.load("saved").draws(), myocast.load("fitted").draws())
-    press(page, "Save as a run")
-    expect(page.get_by_text("exists already")).to_be_visible()
+    expect(page.locator("#one-subject[data-state=current] .estimates")).to_contain_text(f"{pressure:.0f} mmHg")
     page.get_by_label("Heart rate (/min)").first.fill("90")
     expect(page.locator("#one-subject[data-state=failed] > .status")).to_contain_text("numbers have changed")
     press(page, "Forget everything")
-    expect(page.get_by_label("Heart rate (/min)")).to_have_value("")
+    expect(page.get_by_label("LVEDV (mL)")).to_have_value("")
 
 
 def test_any_simulator_gets_plain_pages_where_text_stays_text_and_a_failure_is_marked(visit):

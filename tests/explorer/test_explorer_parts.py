@@ -67,6 +67,12 @@ def test_the_plain_view_starts_each_slider_at_the_simulators_own_value():
     assert (controls[0].label, controls[0].start, controls[0].settings(400, 7)) == ("hr", 350, {"hr@7": 400})
 
 
+def test_a_twins_earlier_visits_are_drawn_before_day_0_and_its_typical_values_are_not():
+    observations = pd.DataFrame({"mean": 1.0, "sd": 1.0}, ["LVEDV_ago540", "LVEDV", "LAP", "LAP@30", "ava_ago0"])
+    points = HeartView().observed(observations).fillna({"day": 0})
+    assert points[["output", "day"]].to_numpy().tolist() == [["LVEDV", -540], ["LVEDV", 0], ["LAP", 30]]
+
+
 def test_only_the_newest_request_waits_and_an_older_answer_is_marked():
     log, gate = [], threading.Event()
 

@@ -109,7 +109,9 @@ class OverTime:
             today = max([0, *dated["day"]])
             events = self.first_events if isinstance(source, Draws) else self.view.events(source.simulator)
             seen = names.bases_of([*dated["output"], *(name for name in undeclared if "@" in name)])
-            outputs = list(dict.fromkeys([*seen[:3], *self.view.followed(source.simulator)]))[:5]
+            usual = self.view.followed(source.simulator)
+            first = [output for output in seen if output in usual] or seen[:3]
+            outputs = list(dict.fromkeys([*first, *usual]))[:5]
             span = 3 * course_charts.YEAR if isinstance(source, Draws) else self.view.last_day()
             last_day = (
                 today + span if self.view.last_day() else max(names.days_of(undeclared), default=2 * today) or 100

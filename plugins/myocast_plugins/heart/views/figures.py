@@ -26,7 +26,7 @@ def beat_figures(heart: Heart, row: pd.DataFrame, day: float | None) -> list[Cha
         return {name: known[name].formula(beat) for name in wanted} | {name: beat.trace(name) for name in GEOMETRY}
 
     read()  # tells the beat what to record
-    heart.run(row, [] if day is None else [day], beat, SAMPLES)
+    heart.run(row, heart.simulated_days([] if day is None else [day]), beat, SAMPLES)
     trace = {name: values[0, -1].astype(float) for name, values in read().items()}
     period = 60000 / beat.heart("hr")[0, -1]
     time = period * np.arange(1, SAMPLES + 1) / SAMPLES
