@@ -128,6 +128,7 @@ class OverTime:
                 day=last_day,
                 scenario="A",
             )
+        self.limit_panel.clear()  # its state has been reset, and it comes back with the answer
         with self.panel.clear():
             longest = max(LONGEST, self.state["last_day"])
             Slider(_scale("Follow for", "days", 1, longest, 1), self.state["last_day"], self.set_last_day)
