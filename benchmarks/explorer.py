@@ -1,9 +1,11 @@
 """How long `myocast explore` takes in Chromium, from a key or a click to the painted answer."""
 
+import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import myocast
 from browsing import chromium, served
@@ -35,10 +37,26 @@ HEARTS = {
 }
 
 
+def server_cpu():
+    servers = [child for child in psutil.Process().children() if "explore" in child.cmdline()]
+    return sum(sum(server.cpu_times()[:2]) for server in servers)
+
+
 def timed(page, watched, act):
+    """The milliseconds that the user waits, and those of the server's CPU time, which other load changes little."""
     page.evaluate(WATCH, watched)
+    before = server_cpu()
     act()
-    return page.evaluate("window.took")
+    return page.evaluate("window.took"), 1000 * (server_cpu() - before)
+
+
+def tell(title, times):
+    waits, cpu = np.transpose(times)
+    print(
+        f"{title}: median {np.median(waits):.0f} ms, slowest of {len(waits)} {waits.max():.0f} ms;"
+        f" server CPU {cpu.mean():.0f} ms; load average {os.getloadavg()[0]:.1f}",
+        flush=True,
+    )
 
 
 def steps(page, title, slider, answer, count):
@@ -46,10 +64,10 @@ def steps(page, title, slider, answer, count):
     page.get_by_role("slider", name=slider, exact=True).focus()
     times = []
     for _ in range(count):
-        page.wait_for_selector("[data-state=working]", state="detached")
         page.wait_for_timeout(300)
+        page.wait_for_function("!document.querySelector('[data-state=working]')")
         times.append(timed(page, f"{answer} > .command", lambda: page.keyboard.press("ArrowRight")))
-    print(f"{title}: median {np.median(times):.0f} ms, slowest of {count} {max(times):.0f} ms")
+    tell(title, times)
 
 
 def drag(page):
@@ -85,11 +103,11 @@ def main():
             fit = page.get_by_role("button", name="Fit", exact=True)
             for label, value in {"LVEDV (mL)": "205", "LVESV (mL)": "68", "Mitral leak's orifice": "0.5"}.items():
                 page.get_by_label(label).fill(value)
-            print(f"A twin from one report: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
+            tell("A twin from one report", [timed(page, ".estimates", fit.click)])
             page.wait_for_selector("#subject-forecast-day[data-state=current]")
             steps(page, "Three years of that twin, in three scenarios", "1. Mitral repair", "#subject-forecast", 1)
             page.get_by_role("button", name="Fill in a simulated example").click()
-            print(f"A twin from two reports: {timed(page, '.estimates', fit.click) / 1000:.1f} s")
+            tell("A twin from two reports", [timed(page, ".estimates", fit.click)])
         with served(myocast.calibrate(HEARTS, Path(folder, "run"), report=False).folder) as (address, _):
             page.goto(address)
             page.get_by_label("Follow for (days)").fill("365")
