@@ -61,7 +61,8 @@ class Course(NamedTuple):
     def typical(self, scenario: str) -> pd.DataFrame:
         """The inputs of the draw whose outputs end nearest to their medians, in rank."""
         final = self.results[scenario][[names.join(output, self.days[-1]) for output in self.outputs]].dropna()
-        draw = ((final.rank(pct=True) - 0.5) ** 2).sum(axis=1).idxmin() if len(final) else 0
+        distances = ((final.rank(pct=True) - 0.5) ** 2).sum(axis=1)
+        draw = final.index[distances.argmin()] if len(final) else 0
         return self.inputs.iloc[[int(draw)]].reset_index(drop=True)
 
     def applied(self, scenario: str, row: pd.DataFrame) -> tuple[Simulator, pd.DataFrame]:
