@@ -62,8 +62,8 @@ class Course(NamedTuple):
         """The inputs of the draw whose outputs end nearest to their medians, in rank."""
         final = self.results[scenario][[names.join(output, self.days[-1]) for output in self.outputs]].dropna()
         distances = ((final.rank(pct=True) - 0.5) ** 2).sum(axis=1)
-        draw = final.index[distances.argmin()] if len(final) else 0
-        return self.inputs.iloc[[int(draw)]].reset_index(drop=True)
+        draw = final.index[int(distances.argmin())] if len(final) else 0
+        return self.inputs.iloc[[draw]].reset_index(drop=True)
 
     def applied(self, scenario: str, row: pd.DataFrame) -> tuple[Simulator, pd.DataFrame]:
         """The simulator and the inputs that give one draw under a scenario."""
