@@ -183,8 +183,10 @@ def test_two_visits_inform_the_rate():
 
 
 def test_visits_give_one_twin_and_a_page_with_each_treatment():
-    dated = LEAKING.assign(day=["2024-03-04", "2025-09-03"])
-    twins = myocast.features(dated, "twin", time="day", treatments=["repair:eroa_mv@0=0"], report="page.html")
+    dated = LEAKING.assign(day=["04/03/2024", "03/09/2025"])
+    twins = myocast.features(
+        dated, "twin", time="day", date_format="%d/%m/%Y", treatments=["repair:eroa_mv@0=0"], report="page.html"
+    )
     assert (len(twins), twins.twin_status.iloc[0]) == (1, OK)
     assert twins.twin_eroa_mv.iloc[0] == pytest.approx(0.55, abs=0.07)
     page = Path("page.html").read_text()

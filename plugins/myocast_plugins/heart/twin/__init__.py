@@ -53,6 +53,7 @@ class Twin(Population, Featurizer):
     modality: Literal["mri", "ct", "echo"] = option("mri", help="of volumes and mass, unless a column `modality` says")
     time: str | None = option(None, help="a column of days or dates: each patient's visits are then fitted together")
     time_unit: Literal["days", "months", "years"] | None = option(None, help="by default from the column's name")
+    date_format: str | None = option(None, help='of dates that could be read in two ways, as in "%d/%m/%Y"')
     treatments: tuple[str, ...] = option((), help='for one patient\'s report, scenarios such as "repair:eroa_mv@0=0"')
     note: str = option("", help="shown with every result, such as that the patient is simulated")
 
@@ -140,7 +141,7 @@ class Twin(Population, Featurizer):
     def _visits(self, table: pd.DataFrame, id_column: str | None, time: str) -> list[Visits]:
         if self.mixture is None:
             raise InputError("several visits need the default prior of adults")
-        return read_visits(table, id_column, find_column(table, time), self.time_unit)
+        return read_visits(table, id_column, find_column(table, time), self.time_unit, self.date_format)
 
     def _course_study(self, fitter: Fitter, rows: Measurements, visits: Visits) -> dict[str, Any]:
         merged = visits.merged(rows)

@@ -39,12 +39,15 @@ def time_column(table: pd.DataFrame) -> str | None:
     return next((find_column(table, name) for name in TIME_COLUMNS if has_column(table, name)), None)
 
 
-def read_visits(table: pd.DataFrame, id_column: str | None, time: str, unit: str | None) -> list[Visits]:
+def read_visits(
+    table: pd.DataFrame, id_column: str | None, time: str, unit: str | None, date_format: str | None
+) -> list[Visits]:
     """For each patient, in the table's order. Without ids, all rows are one patient's."""
     cells = texts(table[time]).dropna()
     are_numbers = pd.to_numeric(cells, errors="coerce").notna().all() and not cells.str.fullmatch(COMPACT_DATE).all()
+    are_numbers = are_numbers and not date_format
     stated: Any = unit or next((each for each in PER_YEAR if each[:-1] in time.lower()), None)
-    settings = Progression(time, horizon=1, unit=(stated or "days") if are_numbers else None)
+    settings = Progression(time, horizon=1, unit=(stated or "days") if are_numbers else None, date_format=date_format)
     days = years(table, time, settings) * PER_YEAR["days"]
     if np.isnan(days).any():
         raise cell_error(table[time], int(np.argmax(np.isnan(days))), "is empty, and each visit needs a time")
