@@ -26,6 +26,7 @@ from myocast_plugins.cohorts.learning.learner import FittedModel, Training
 from myocast_plugins.cohorts.learning.tuning import Search, Split, exceeds
 
 CLEAR_GAIN = 2  # standard errors, by which another encoding of the target must do better
+LEAST_GAIN = 0.01  # and as a share of the error. A transform biases the mean, which a slight gain is not worth.
 
 
 @frozen
@@ -117,7 +118,7 @@ class Procedure:
             errors = abs(np.array(tried) - search.observed).sum(axis=2) * weights
             best = int(errors[1:].mean(axis=1).argmin())
             gains = pd.Series(errors[0] - errors[1 + best]).groupby(examples.patients[labelled]).sum()
-            if exceeds(gains.to_numpy(), CLEAR_GAIN):
+            if exceeds(gains.to_numpy(), CLEAR_GAIN) and gains.sum() > LEAST_GAIN * errors[0].sum():
                 current, search = others[best]
                 params = self.predictor.tune(search).params
                 held_out = search.held_out(self.predictor, params)  # a blend averages on the encoded scale
