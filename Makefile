@@ -43,6 +43,8 @@ benchmark: install
 	$(BIN)/python benchmarks/curves.py
 	$(BIN)/python benchmarks/evidence.py
 	$(BIN)/python benchmarks/tuning.py
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/prediction_commands.py
 	$(BIN)/python benchmarks/twins.py
 	$(BIN)/python benchmarks/learning_curve.py
 	$(BIN)/python benchmarks/commands.py

@@ -1,4 +1,4 @@
-"""The tables of docs/remodelling-validation.md: each study of remodelling, forecast by constants that were fitted without it."""
+"""The tables of docs/remodelling-validation.md: each study, forecast by constants that were fitted without it."""
 
 import re
 import sys
