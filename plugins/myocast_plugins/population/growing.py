@@ -66,7 +66,9 @@ def write(name: str) -> None:
     grown = pd.concat({condition: grow(condition, PEOPLE, rng) for condition in people.CONDITIONS})
     hearts = grown.drop(columns=[*PERSON, *ALIVE])
     ranges = np.column_stack([hearts.min() / MARGIN, hearts.max() * MARGIN])
-    box = Box({name: Range.read(log_normal(*bounds)) for name, bounds in zip(hearts.columns, ranges.tolist(), strict=True)})
+    box = Box(
+        {name: Range.read(log_normal(*bounds)) for name, bounds in zip(hearts.columns, ranges.tolist(), strict=True)}
+    )
     scores = hearts.apply(lambda values: ndtri(box[values.name].probability(box[values.name].to_unit(values))))
 
     components = []
