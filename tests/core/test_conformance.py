@@ -74,6 +74,8 @@ INPUTS = {
     "patient": {"ranges": {"age": (40, 80), "ava": (1, 3), "eroa_mv@0": (0, 0.3)}},
     "function": {"ranges": {"a": (0, 1)}, "outputs": ["y"]},
     "command": {"ranges": {"a": (0, 1)}, "outputs": ["y"]},
+    "triseg-view": {"simulator": TriSeg(preset="human")},
+    "patient-view": {"simulator": registry.installed().find("patient", "simulator").load()()},
     "windkessel": {"table": WAVES},
     "twin": {"table": HEARTS[:3].assign(id=["a", "b", "c"])},
     "simulated-patients": {"table": HEARTS, "target": "mPAP"},
@@ -100,6 +102,8 @@ def finished_runs():
     heart["stage"] = [{"name": "fit", "observations": observed(MAP=(90, 5)), "vary": {"ras": [0.5, 3]}}]
     fitted = myocast.calibrate(heart, report=False)
     model = myocast.train(quick_study(cohort(), explainer={}), report=False)
+    visits = cohort().assign(id=np.arange(120) // 4, t=np.arange(120) % 4)
+    course = myocast.train(quick_study(visits, progression={"time": "t", "unit": "years", "horizon": 1}), report=False)
     return [
         fitted,
         model,
@@ -107,6 +111,7 @@ def finished_runs():
         myocast.explain(study, report=False),
         myocast.forecast(fitted, [30], report=False),
         myocast.explain(model, cohort()[:3], report=False),
+        myocast.explain(course, visits[:3], report=False),
     ]
 
 

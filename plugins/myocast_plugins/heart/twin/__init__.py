@@ -52,7 +52,7 @@ class Twin(Population, Featurizer):
     likelihood: LikelihoodOption = option("normal", help=LIKELIHOOD_HELP, file=True, code=names_code)
     modality: Literal["mri", "ct", "echo"] = option("mri", help="of volumes and mass, unless a column `modality` says")
     time: str | None = option(None, help="a column of days or dates: each patient's visits are then fitted together")
-    time_unit: Literal["days", "months", "years"] | None = option(None, help="by default from the column's name")
+    time_unit: Literal["years", "months", "days"] | None = option(None, help="by default from the column's name")
     date_format: str | None = option(None, help='of dates that could be read in two ways, as in "%d/%m/%Y"')
     treatments: tuple[str, ...] = option((), help='for one patient\'s report, scenarios such as "repair:eroa_mv@0=0"')
     note: str = option("", help="shown with every result, such as that the patient is simulated")
